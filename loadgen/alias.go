@@ -1,0 +1,52 @@
+package loadgen
+
+import "math/bits"
+
+// aliasTable picks an index by weight in constant time (Walker's method). Every
+// column is as likely as any other, and is shared by its own index and one alias.
+type aliasTable []aliasColumn
+
+type aliasColumn struct {
+	own   chance
+	alias uint64
+}
+
+func newAliasTable(weights []float64) aliasTable {
+	var total float64
+	for _, w := range weights {
+		total += w
+	}
+	table := make(aliasTable, len(weights))
+	heights := make([]float64, len(weights))
+	var short, tall []int
+	file := func(i int) {
+		if heights[i] < 1 {
+			short = append(short, i)
+		} else {
+			tall = append(tall, i)
+		}
+	}
+	for i, w := range weights {
+		table[i].alias = uint64(i)
+		heights[i] = w * float64(len(weights)) / total
+		file(i)
+	}
+	for len(short) > 0 && len(tall) > 0 {
+		taker, giver := short[0], tall[0]
+		short, tall = short[1:], tall[1:]
+		table[taker] = aliasColumn{own: chanceOf(heights[taker]), alias: uint64(giver)}
+		heights[giver] -= 1 - heights[taker]
+		file(giver)
+	}
+	return table
+}
+
+func (t aliasTable) pick(draw uint64) uint64 {
+	column, rest := bits.Mul64(draw, uint64(len(t)))
+	// Written to compile to a conditional move: a branch here is unpredictable.
+	index := t[column].alias
+	if t[column].own.admits(rest) {
+		index = column
+	}
+	return index
+}

@@ -1,0 +1,63 @@
+package loadgen
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+)
+
+// eventsPerNewKey sets the pace of Churn. It is also how many events a key gets
+// on average, whatever the number of keys.
+const eventsPerNewKey = 4
+
+// keyFunc gives the key of the event at a position, from that event's sequence.
+type keyFunc func(position int64, r random) int64
+
+func newKeyFunc(s Spec, seed *random) keyFunc {
+	keys := uint64(s.Keys)
+	ranks := newScatter(keys, seed)
+	switch s.Dist {
+	case Zipf:
+		z := newZipf(keys, s.Skew)
+		return func(_ int64, r random) int64 { return ranks.key(z.rank(r) - 1) }
+	case Hotspot:
+		h := newHotspot(s)
+		return func(_ int64, r random) int64 { return ranks.key(h.rank(r)) }
+	case Moving:
+		h, period := newHotspot(s), cmp.Or(s.Period, defaultPeriod)
+		return func(position int64, r random) int64 {
+			return ranks.key(h.rank(r) + h.shift(uint64(position/period)))
+		}
+	case Churn:
+		return func(position int64, r random) int64 { return position/eventsPerNewKey + int64(r.below(keys)) }
+	default:
+		return func(_ int64, r random) int64 { return int64(r.below(keys)) }
+	}
+}
+
+// hotspot draws ranks from 0, of which the first few are hot.
+type hotspot struct {
+	hot, cold uint64
+	share     chance
+}
+
+func newHotspot(s Spec) hotspot {
+	keys := uint64(s.Keys)
+	hot := uint64(math.Round(cmp.Or(s.HotKeys, defaultHotKeys) * float64(keys)))
+	hot = min(max(hot, 1), keys)
+	return hotspot{hot: hot, cold: keys - hot, share: chanceOf(cmp.Or(s.HotShare, defaultHotShare))}
+}
+
+func (h hotspot) rank(r random) uint64 {
+	if h.cold == 0 || h.share.admits(r.next()) {
+		return r.below(h.hot)
+	}
+	return h.hot + r.below(h.cold)
+}
+
+// shift is how far the ranks have turned after some moves, each of which makes
+// the ranks after the hot ones hot.
+func (h hotspot) shift(moves uint64) uint64 {
+	high, low := bits.Mul64(moves, h.hot)
+	return bits.Rem64(high, low, h.hot+h.cold)
+}
