@@ -1,0 +1,105 @@
+package trace
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxZstdWindow is the most that the zstd command accepts unless told otherwise.
+const maxZstdWindow = 128 << 20
+
+// decoder undoes compression and byte order marks. It keeps its buffers from one
+// pass to the next.
+type decoder struct {
+	compression string // "gzip", "zstd" or ""
+	raw, plain  bufio.Reader
+	gzip        gzip.Reader
+	zstd        *zstd.Decoder
+}
+
+// open returns the text in r.
+func (d *decoder) open(r io.Reader) (io.Reader, error) {
+	d.raw.Reset(r)
+	r, err := d.decompress()
+	if err != nil {
+		return nil, err
+	}
+	d.plain.Reset(r)
+	first, err := d.plain.Peek(1)
+	if err != nil {
+		return nil, err
+	}
+	// BOMOverride waits for three bytes, which would hold back "b\n" on a slow pipe.
+	if first[0] < 0x80 {
+		return &d.plain, nil
+	}
+	return transform.NewReader(&d.plain, unicode.BOMOverride(transform.Nop)), nil
+}
+
+func (d *decoder) decompress() (r io.Reader, err error) {
+	if d.compression, err = compressionOf(&d.raw); err != nil {
+		return nil, err
+	}
+	switch d.compression {
+	case "gzip":
+		return &d.gzip, d.gzip.Reset(&d.raw)
+	case "zstd":
+		if d.zstd == nil {
+			// At concurrency 1 it starts no goroutines.
+			d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+			if err != nil {
+				return nil, err
+			}
+		}
+		return d.zstd, d.zstd.Reset(&d.raw)
+	default:
+		return &d.raw, nil
+	}
+}
+
+// compressionOf goes by magic bytes, and waits for no more of them than it needs.
+func compressionOf(r *bufio.Reader) (string, error) {
+magics:
+	for _, m := range []struct{ name, magic string }{
+		{"gzip", "\x1f\x8b"},
+		{"zstd", "\x28\xb5\x2f\xfd"},
+		{"zstd", "\x50\x2a\x4d\x18"}, // the skippable frame that pzstd starts with
+	} {
+		for n := 1; n <= len(m.magic); n++ {
+			start, err := r.Peek(n)
+			if err != nil && !errors.Is(err, io.EOF) {
+				return "", err
+			}
+			if string(start) != m.magic[:n] {
+				continue magics
+			}
+		}
+		return m.name, nil
+	}
+	return "", nil
+}
+
+// explain rewords the errors of decompressors that do not say what is wrong.
+func (d *decoder) explain(err error) error {
+	switch {
+	case d.compression != "" && errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("the %s data is cut short: %w", d.compression, err)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return fmt.Errorf("the zstd window is over the limit of %d MiB; decompress the file first: %w", maxZstdWindow>>20, err)
+	default:
+		return err
+	}
+}
+
+func (d *decoder) close() {
+	if d.zstd != nil {
+		d.zstd.Close()
+	}
+}
