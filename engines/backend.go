@@ -1,0 +1,150 @@
+// Package engines defines the contract between the keyed-state runtime and the
+// backends that hold its bytes.
+//
+// A backend knows no TTL rules. It stores stamped items in tables, gives them
+// back in order, and helps to find the old ones; package keyed decides what has
+// expired. To put an ordered key-value store behind this contract, implement
+// the much smaller Store of package ordered instead.
+package engines
+
+import (
+	"context"
+	"errors"
+)
+
+// The largest key, field and value that the runtime hands to a backend, in bytes.
+const (
+	MaxKey   = 16 << 10
+	MaxField = 16 << 10
+	MaxValue = 16 << 20
+)
+
+// ErrOutOfMemory is wrapped by the error of a backend whose state has outgrown
+// [Options.Memory] and that has nowhere else to put it.
+var ErrOutOfMemory = errors.New("the state has outgrown its memory")
+
+// ErrContract is wrapped by the error for an answer that no correct backend can
+// give, such as a Next that does not advance. Checkers report it as a violation.
+var ErrContract = errors.New("the backend broke its contract")
+
+// A Factory opens an empty backend for one job.
+type Factory func(context.Context, Options) (Backend, error)
+
+// Options are the resources that a job grants its backend.
+type Options struct {
+	// Dir is where a backend may create a scratch folder, which it removes on
+	// Close. Empty means the system's folder for temporary files.
+	Dir string
+	// Memory bounds the bytes held in memory for all subtasks together. Zero
+	// leaves the bound to the backend.
+	Memory int64
+	// NoCache sends every read and write to the store behind the backend.
+	NoCache bool
+}
+
+// A Backend holds the state of one job.
+type Backend interface {
+	// Table creates an empty table. A job creates its tables one at a time,
+	// before it uses any, and never repeats a subtask and name.
+	Table(TableSpec) (Table, error)
+
+	// Usage reports what the backend holds. It may be called at any time before
+	// Close, from any goroutine.
+	Usage() Usage
+
+	// Close stops the backend's goroutines and removes its files. It is called
+	// once, after every other call has returned.
+	Close() error
+}
+
+// A TableSpec describes the table of one state in one subtask.
+type TableSpec struct {
+	Subtask int
+	Name    string
+	// Fields is false if each key holds a single item, whose field is empty.
+	// First and Next are then never called.
+	Fields bool
+	// Stamped is false if items never expire. Stamps then need not be kept, and
+	// Due and Refile are never called.
+	Stamped bool
+}
+
+// An Item is a value and the time at which it was stamped, in milliseconds.
+type Item struct {
+	Value []byte
+	Stamp int64
+}
+
+// An Entry is an item with its field.
+type Entry struct {
+	Field []byte
+	Item
+}
+
+// A Hint says that an item had a stamp once. It may have a later one by now.
+type Hint struct {
+	Key, Field []byte
+	Stamp      int64
+}
+
+// A Table maps a key and a field to an item. Keys, fields and values are any
+// bytes, empty ones included.
+//
+// Concurrency: different tables are used at the same time. Calls on one table
+// come from several goroutines but never overlap, except for Due.
+//
+// Lifetime: the caller reuses the bytes that it passes in as soon as the call
+// returns, so a table copies what it keeps. It neither changes the bytes that
+// it gets back nor passes them in again.
+type Table interface {
+	// Get returns the item at key and field. Its bytes are valid until the next
+	// call on the table other than Due.
+	Get(key, field []byte) (item Item, found bool, err error)
+
+	// Put stores a copy of item at key and field. An item's stamp never decreases.
+	Put(key, field []byte, item Item) error
+
+	// Delete removes the item at key and field, if there is one, and the key
+	// with its last item. Its hint goes now or at the next Refile.
+	Delete(key, field []byte) error
+
+	// First sets into to the entry of key with the smallest field, in byte
+	// order. Its bytes are valid until the next call on the table other than Due.
+	First(key []byte, into *Entry) (found bool, err error)
+
+	// Next is like First for the smallest field greater than after, which need
+	// not be stored. Loops call it for each step, so it should be quick when
+	// after is the field last returned.
+	Next(key, after []byte, into *Entry) (found bool, err error)
+
+	// Keys calls yield once for each key, in any order, until it returns false.
+	// The bytes are valid until yield returns. Yield may call Get, First and
+	// Next, and nothing else.
+	Keys(yield func(key []byte) bool) error
+
+	// Due calls yield with hints stamped at or before cutoff, until it returns
+	// false. Every item has a hint stamped no later than itself, so overwriting
+	// an item need not touch its hint. The bytes are valid until yield returns,
+	// and yield does not call the table.
+	//
+	// Due runs on the cleaner's goroutine, at the same time as any other call.
+	Due(cutoff int64, yield func(Hint) bool) error
+
+	// Refile drops a hint that Due gave, if it is still there, and leaves its
+	// item, if that is still there, with a hint at its present stamp.
+	Refile(Hint) error
+
+	// Flush writes out whatever the table has cached and forgets it, so that
+	// later reads show what the store behind it really holds.
+	Flush() error
+}
+
+// Usage is what a backend holds and has done. What it does not know is zero.
+type Usage struct {
+	Items       int64 // stored, expired or not
+	Bytes       int64 // of those items' keys, fields and values
+	MemoryBytes int64
+	DiskBytes   int64
+	StoreReads  int64 // that went past the cache
+	StoreWrites int64 // likewise; deletions count
+}

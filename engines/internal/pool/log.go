@@ -1,0 +1,126 @@
+package pool
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// A ref locates a record: its slab above its offset, in units of alignment.
+type ref uint32
+
+const (
+	offsetBits = 15
+	minSlab    = 256
+	maxSlab    = alignment << offsetBits
+	// maxSlabs leaves some to spare for what one operation allocates.
+	maxSlabs = 1<<(32-offsetBits) - 1024
+)
+
+func (r ref) slab() int   { return int(r >> offsetBits) }
+func (r ref) offset() int { return int(r&(1<<offsetBits-1)) * alignment }
+
+func newRef(slab, offset int) ref { return ref(slab<<offsetBits | offset/alignment) }
+
+type slab struct {
+	data    []byte // as long as what has been appended
+	garbage int
+}
+
+// A log hands out records from the end of its newest slab.
+type log struct {
+	slabs   []slab
+	queue   []int // slabs in use, the next to be recycled first
+	vacant  []int
+	head    int
+	open    bool   // whether head takes more records
+	spare   []byte // the last slab freed, which spares the collector a steady stream of them
+	held    int64
+	written int64
+	garbage int64
+}
+
+func (l *log) at(r ref) record { return l.slabs[r.slab()].data[r.offset():] }
+
+func (l *log) append(key []byte, size, room int, marks flags) (record, ref) {
+	need := footprint(len(key), size, room)
+	if !l.open || cap(l.slabs[l.head].data)-len(l.slabs[l.head].data) < need {
+		l.extend(need)
+	}
+	s := &l.slabs[l.head]
+	offset := len(s.data)
+	s.data = s.data[:offset+need]
+	l.written += int64(need)
+	r := record(s.data[offset:])
+	r.setHeader(marks, len(key), size, room)
+	copy(r.key(), key)
+	return r, newRef(l.head, offset)
+}
+
+// extend starts a new slab. Slabs grow with the log, so that a small pool is
+// cheap and a small cache evicts a little at a time.
+func (l *log) extend(need int) {
+	size := max(need, min(max(1<<bits.Len64(uint64(l.held/32)), minSlab), maxSlab))
+	data := l.spare
+	if l.spare = nil; cap(data) != size {
+		data = make([]byte, 0, size)
+	}
+	if n := len(l.vacant); n > 0 {
+		l.head, l.vacant = l.vacant[n-1], l.vacant[:n-1]
+	} else {
+		l.head, l.slabs = len(l.slabs), append(l.slabs, slab{})
+	}
+	l.slabs[l.head], l.open = slab{data: data}, true
+	l.queue = append(l.queue, l.head)
+	l.held += int64(size)
+}
+
+func (l *log) release(r record, at ref) {
+	r.unset(allFlags)
+	r.set(released)
+	l.slabs[at.slab()].garbage += r.footprint()
+	l.garbage += int64(r.footprint())
+}
+
+// wasteful reports whether over a third of the log is garbage. Some slab is
+// then worth recycling, and each byte won costs a bounded amount of copying.
+func (l *log) wasteful() bool { return 3*l.garbage > l.written+minSlab }
+
+// turnToGarbage turns the queue until its first slab is worth recycling.
+func (l *log) turnToGarbage() {
+	for s := &l.slabs[l.queue[0]]; 3*s.garbage < len(s.data); s = &l.slabs[l.queue[0]] {
+		l.queue = append(l.queue[1:], l.queue[0])
+	}
+}
+
+// oldest returns the first slab of the queue, which takes no more records.
+func (l *log) oldest() int {
+	l.open = l.open && l.head != l.queue[0]
+	return l.queue[0]
+}
+
+// freeOldest frees the first slab of the queue, whose records are all released.
+func (l *log) freeOldest() {
+	id := l.queue[0]
+	s := l.slabs[id]
+	l.held -= int64(cap(s.data))
+	l.written -= int64(len(s.data))
+	l.garbage -= int64(s.garbage)
+	if cap(s.data) <= maxSlab {
+		l.spare = s.data[:0]
+	}
+	l.slabs[id], l.queue, l.vacant = slab{}, l.queue[1:], append(l.vacant, id)
+}
+
+// records yields those records of a slab that have not been released.
+func (l *log) records(id int) iter.Seq2[record, ref] {
+	return func(yield func(record, ref) bool) {
+		data := l.slabs[id].data
+		for offset := 0; offset < len(data); {
+			r := record(data[offset:])
+			if !r.isReleased() && !yield(r, newRef(id, offset)) {
+				return
+			}
+			offset += r.footprint()
+		}
+	}
+}

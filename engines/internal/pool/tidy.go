@@ -1,0 +1,111 @@
+package pool
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/keystress/keystress/engines"
+)
+
+// Untidy reports whether Tidy has work to do.
+func (p *Pool) Untidy() bool { return p.untidy }
+
+// Tidy wins back wasted space and brings the pool within its budget. Every
+// value returned before it is invalid after it.
+func (p *Pool) Tidy() error {
+	for {
+		switch {
+		case p.log.wasteful():
+			p.log.turnToGarbage()
+			p.compact()
+		case p.overShare():
+			if err := p.evict(used); err != nil {
+				return err
+			}
+		case p.backing == nil && p.budget.Held() > p.budget.Limit, len(p.log.queue) > maxSlabs:
+			return fmt.Errorf("%w: it takes %d bytes", engines.ErrOutOfMemory, p.budget.Held())
+		default:
+			p.untidy = false
+			return nil
+		}
+	}
+}
+
+func (p *Pool) overShare() bool {
+	return p.backing != nil && len(p.log.queue) > 0 &&
+		p.held > p.budget.Limit/p.budget.shares.Load()*p.shares
+}
+
+// Flush writes a cache to its backing and empties it.
+func (p *Pool) Flush() error {
+	for p.backing != nil && len(p.log.queue) > 0 {
+		if err := p.evict(0); err != nil {
+			return err
+		}
+	}
+	return p.Tidy()
+}
+
+func (p *Pool) compact() {
+	for r, at := range p.log.records(p.log.oldest()) {
+		p.move(r, at)
+	}
+	p.freeOldest()
+}
+
+// evict frees the oldest slab. Its records with one of the spared flags get
+// another round, which keeps hot keys in memory. Nothing changes if it fails.
+func (p *Pool) evict(spared flags) error {
+	id := p.log.oldest()
+	if err := p.writeBack(id, spared); err != nil {
+		return err
+	}
+	for r, at := range p.log.records(id) {
+		if r.is(spared) {
+			r.unset(spared)
+			p.move(r, at)
+			continue
+		}
+		if r.is(dirty) {
+			p.countWritten(r)
+		}
+		p.drop(r, at)
+	}
+	p.freeOldest()
+	return nil
+}
+
+func (p *Pool) writeBack(slab int, spared flags) error {
+	p.writes = p.writes[:0]
+	for r := range p.log.records(slab) {
+		if r.is(dirty) && !r.is(spared) {
+			p.writes = append(p.writes, Write{Key: r.key(), Value: r.value(), Delete: r.is(absent)})
+		}
+	}
+	if len(p.writes) == 0 {
+		return nil
+	}
+	slices.SortFunc(p.writes, func(a, b Write) int { return bytes.Compare(a.Key, b.Key) })
+	defer clear(p.writes)
+	return p.backing.Write(p.writes)
+}
+
+func (p *Pool) countWritten(r record) {
+	switch {
+	case r.is(absent):
+		p.stored--
+	case !r.is(inBacking):
+		p.stored++
+	}
+}
+
+func (p *Pool) move(r record, at ref) {
+	p.relocate(r, at, r.size(), min(r.room(), headroom(r.size())))
+}
+
+func (p *Pool) freeOldest() {
+	p.log.freeOldest()
+	p.last = nil
+	p.charge()
+}

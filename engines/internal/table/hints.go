@@ -1,0 +1,75 @@
+package table
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sync"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/forest"
+)
+
+// hints is a table's expiry index: one tree, oldest first, whose fields are a
+// stamp, a key's length, the key and a field. It has its own lock and pool, so
+// the cleaner can search it while the subtask works on the items.
+type hints struct {
+	mu   sync.Mutex
+	tree *forest.Forest
+	name []byte
+}
+
+const (
+	signBit  = 1 << 63 // flipped, so that negative stamps sort first
+	keyStart = 8 + 2
+)
+
+func (h *hints) nameOf(key, field []byte, stamp int64) []byte {
+	h.name = binary.BigEndian.AppendUint64(h.name[:0], uint64(stamp)^signBit)
+	h.name = binary.BigEndian.AppendUint16(h.name, uint16(len(key)))
+	h.name = append(append(h.name, key...), field...)
+	return h.name
+}
+
+func parseHint(name []byte) (engines.Hint, error) {
+	if len(name) >= keyStart {
+		if end := keyStart + int(binary.BigEndian.Uint16(name[8:])); end <= len(name) {
+			stamp := int64(binary.BigEndian.Uint64(name) ^ signBit)
+			return engines.Hint{Key: name[keyStart:end], Field: name[end:], Stamp: stamp}, nil
+		}
+	}
+	return engines.Hint{}, fmt.Errorf("%w: its store damaged the expiry index", engines.ErrContract)
+}
+
+func (h *hints) add(key, field []byte, stamp int64) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.tree.Put(nil, h.nameOf(key, field, stamp), nil, nil)
+}
+
+func (h *hints) remove(key, field []byte, stamp int64) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.tree.Delete(nil, h.nameOf(key, field, stamp))
+}
+
+func (h *hints) due(cutoff int64, yield func(engines.Hint) bool) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for h.name = h.name[:0]; ; {
+		name, _, err := h.tree.From(nil, h.name, true)
+		if name == nil {
+			return err
+		}
+		hint, err := parseHint(name)
+		if err != nil || hint.Stamp > cutoff || !yield(hint) {
+			return err
+		}
+		h.name = append(h.name[:0], name...)
+	}
+}
+
+func (h *hints) flush() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.tree.Flush()
+}

@@ -1,0 +1,45 @@
+package keyed
+
+import (
+	"fmt"
+
+	"github.com/keystress/keystress/engines"
+)
+
+// A cursor walks the stored entries of one key. All that it holds is the last
+// field it reached, so no write and no sweep can invalidate it.
+type cursor struct {
+	state   *state
+	key     []byte
+	field   []byte
+	started bool
+}
+
+func (s *state) openCursor() cursor {
+	c := cursor{state: s, key: s.sub.key}
+	if n := len(s.idleCursors); n > 0 {
+		c.field, s.idleCursors = s.idleCursors[n-1], s.idleCursors[:n-1]
+	}
+	return c
+}
+
+func (c *cursor) close() { c.state.idleCursors = append(c.state.idleCursors, c.field) }
+
+// next moves to the next stored entry, expired or not, and leaves it in the
+// state's entry.
+func (c *cursor) next() (found bool, err error) {
+	s := c.state
+	if c.started {
+		found, err = s.Table.Next(c.key, c.field, &s.entry)
+	} else {
+		found, err = s.Table.First(c.key, &s.entry)
+	}
+	if err != nil || !found {
+		return false, s.fail(err)
+	}
+	if c.started && string(s.entry.Field) <= string(c.field) {
+		return false, s.fail(fmt.Errorf("%w: the field after %q cannot be %q", engines.ErrContract, c.field, s.entry.Field))
+	}
+	c.field, c.started = append(c.field[:0], s.entry.Field...), true
+	return true, nil
+}

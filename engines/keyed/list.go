@@ -1,0 +1,132 @@
+package keyed
+
+import "encoding/binary"
+
+// A List holds a list for each key, like Flink's ListState.
+type List[T any] struct {
+	state *state
+	codec Codec[T]
+
+	// An element's field is its number among all that the state was ever given,
+	// so an append need not read the list.
+	appended uint64
+
+	elements []element
+	bytes    []byte
+}
+
+// An element is a copy of one that is stored.
+type element struct {
+	field, value []byte
+	stamp        int64
+}
+
+// NewList declares a list state. It is called from an operator's Open.
+func NewList[T any](sub *Subtask, name string, codec Codec[T], ttl TTL) *List[T] {
+	return &List[T]{state: declare(sub, name, ListKind, codec, ttl), codec: codec}
+}
+
+// Add appends values to the current key's list.
+func (l *List[T]) Add(values ...T) error {
+	s := l.state
+	for _, value := range values {
+		if err := encodeValue(s, l.codec, value); err != nil {
+			return err
+		}
+		l.appended++
+		s.field = binary.BigEndian.AppendUint64(s.field[:0], l.appended)
+		if err := s.write(s.field, s.value); err != nil {
+			return err
+		}
+		if err := s.observe(OpAppend, true, nil, s.value); err != nil {
+			return err
+		}
+	}
+	return s.usable()
+}
+
+// Set replaces the current key's list.
+func (l *List[T]) Set(values ...T) error {
+	if err := l.Clear(); err != nil {
+		return err
+	}
+	return l.Add(values...)
+}
+
+// Clear removes the current key's list.
+func (l *List[T]) Clear() error { return l.state.clear() }
+
+// Get returns a copy of the current key's list.
+func (l *List[T]) Get() ([]T, error) { return l.AppendTo(nil) }
+
+// AppendTo is Get into a slice that the caller can reuse.
+func (l *List[T]) AppendTo(dst []T) ([]T, error) {
+	s := l.state
+	if err := s.usable(); err != nil {
+		return nil, err
+	}
+	if err := l.load(); err != nil {
+		return nil, err
+	}
+	if err := l.reachAll(); err != nil {
+		return nil, err
+	}
+	if err := s.observe(OpList, true, nil, nil); err != nil {
+		return nil, err
+	}
+	for _, data := range s.access.Values {
+		value, err := decode(s, l.codec, data)
+		if err != nil {
+			return nil, err
+		}
+		dst = append(dst, value)
+	}
+	return dst, nil
+}
+
+func (l *List[T]) load() error {
+	s := l.state
+	l.elements, l.bytes = l.elements[:0], l.bytes[:0]
+	c := s.openCursor()
+	defer c.close()
+	for {
+		if found, err := c.next(); !found {
+			return err
+		}
+		l.elements = append(l.elements, element{keep(&l.bytes, c.field), keep(&l.bytes, s.entry.Value), s.entry.Stamp})
+	}
+}
+
+// reachAll applies the TTL rules to the loaded elements, and leaves the visible
+// ones in the state's access.
+func (l *List[T]) reachAll() (err error) {
+	s, now := l.state, l.state.sub.now
+	anyLive := false
+	for _, e := range l.elements {
+		anyLive = anyLive || !s.TTL.expired(e.stamp, now)
+	}
+	s.access.Values = s.access.Values[:0]
+	for _, e := range l.elements {
+		expired := s.TTL.expired(e.stamp, now)
+		if !expired || s.TTL.ReturnExpired {
+			s.access.Values = append(s.access.Values, e.value)
+		}
+		switch {
+		case expired && (s.TTL.OnRead || !anyLive):
+			err = s.delete(e.field)
+		case s.TTL.OnRead && e.stamp != now:
+			err = s.write(e.field, e.value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keep copies b to the end of a buffer. The copy outlives the buffer's growth.
+func keep(buffer *[]byte, b []byte) []byte {
+	*buffer = append(*buffer, b...)
+	end := len(*buffer)
+	return (*buffer)[end-len(b) : end : end]
+}

@@ -1,0 +1,94 @@
+package keyed
+
+import "github.com/keystress/keystress/engines"
+
+// A Map holds a map for each key, like Flink's MapState. Its own keys are
+// called fields, to tell them from the record's key.
+type Map[F, V any] struct {
+	state  *state
+	fields Codec[F]
+	values Codec[V]
+	loops  int
+}
+
+// NewMap declares a map state. It is called from an operator's Open.
+func NewMap[F, V any](sub *Subtask, name string, fields Codec[F], values Codec[V], ttl TTL) *Map[F, V] {
+	state := declare(sub, name, MapKind, values, ttl)
+	state.ShowField = Show(fields)
+	return &Map[F, V]{state: state, fields: fields, values: values}
+}
+
+func (m *Map[F, V]) encodeField(field F) error {
+	s := m.state
+	if err := s.usable(); err != nil {
+		return err
+	}
+	return s.fail(encode(&s.field, m.fields, field, "field", engines.MaxField))
+}
+
+// Get returns the value of a field, or the zero value if it has none.
+func (m *Map[F, V]) Get(field F) (value V, found bool, err error) {
+	if err := m.encodeField(field); err != nil {
+		return value, false, err
+	}
+	data, found, err := m.state.get(m.state.field)
+	if !found {
+		return value, false, err
+	}
+	value, err = decode(m.state, m.values, data)
+	return value, err == nil, err
+}
+
+// Contains reports whether a field has a value. It is a read like Get.
+func (m *Map[F, V]) Contains(field F) (bool, error) {
+	if err := m.encodeField(field); err != nil {
+		return false, err
+	}
+	_, found, err := m.state.get(m.state.field)
+	return found, err
+}
+
+// Put sets the value of a field.
+func (m *Map[F, V]) Put(field F, value V) error {
+	if err := m.encodeField(field); err != nil {
+		return err
+	}
+	if err := encodeValue(m.state, m.values, value); err != nil {
+		return err
+	}
+	return m.state.put(m.state.field)
+}
+
+// Remove removes a field.
+func (m *Map[F, V]) Remove(field F) error {
+	s := m.state
+	if err := m.encodeField(field); err != nil {
+		return err
+	}
+	if err := s.delete(s.field); err != nil {
+		return err
+	}
+	return s.observe(OpRemove, false, s.field, nil)
+}
+
+// Clear removes the current key's map.
+func (m *Map[F, V]) Clear() error { return m.state.clear() }
+
+// IsEmpty reports whether the map has no visible entry. It stamps and removes nothing.
+func (m *Map[F, V]) IsEmpty() (bool, error) {
+	s := m.state
+	if err := s.usable(); err != nil {
+		return false, err
+	}
+	c := s.openCursor()
+	defer c.close()
+	for {
+		found, err := c.next()
+		if err != nil {
+			return false, err
+		}
+		if !found || s.TTL.ReturnExpired || !s.expired(s.entry.Item) {
+			return !found, s.observe(OpIsEmpty, found, nil, nil)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package keyed
+
+import (
+	"context"
+	"math"
+)
+
+// An envelope is a record with what the source stamped on it.
+type envelope[In any] struct {
+	record        In
+	position, now int64
+}
+
+// A batch is records for one subtask, and the clock to move to after them. An
+// empty one is a tick.
+type batch[In any] struct {
+	records []envelope[In]
+	now     int64
+}
+
+// A router numbers records, stamps them with the clock and finds their subtasks.
+type router[In, K any] struct {
+	keyBy    Selector[In, K]
+	time     func(In) int64
+	owners   []uint16 // by key group
+	position int64
+	now      int64
+}
+
+func newRouter[In, K, Out any](job *Job[In, K, Out]) router[In, K] {
+	r := router[In, K]{keyBy: job.KeyBy, time: job.Time, owners: make([]uint16, job.KeyGroups), now: math.MinInt64}
+	for group := range r.owners {
+		r.owners[group] = uint16(GroupOwner(group, job.KeyGroups, job.Parallelism))
+	}
+	return r
+}
+
+func (r *router[In, K]) advance(to int64) { r.now = max(r.now, to) }
+
+// route appends each record to the batch of its subtask.
+func (r *router[In, K]) route(records []In, batches []*batch[In]) {
+	for _, record := range records {
+		if r.time != nil {
+			r.advance(r.time(record))
+		}
+		b := batches[r.owners[KeyGroup(r.keyBy.HashCode(r.keyBy.Key(record)), len(r.owners))]]
+		b.records = append(b.records, envelope[In]{record, r.position, r.now})
+		r.position++
+	}
+	for _, b := range batches {
+		b.now = r.now
+	}
+}
+
+// queueDepth is how many batches may be on their way to one subtask.
+const queueDepth = 8
+
+// A queue carries batches to a subtask and, emptied, back. It is bounded since
+// the batches are counted, so only taking an empty one can block.
+type queue[In any] struct{ full, empty chan *batch[In] }
+
+func newQueue[In any]() queue[In] {
+	q := queue[In]{make(chan *batch[In], queueDepth), make(chan *batch[In], queueDepth)}
+	for range queueDepth {
+		q.empty <- new(batch[In])
+	}
+	return q
+}
+
+func (q queue[In]) take(ctx context.Context) (*batch[In], error) {
+	select {
+	case b := <-q.empty:
+		return b, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// recycle hands back a batch. One that a burst on a hot key has made far larger
+// than it now needs to be gives up its memory.
+func (q queue[In]) recycle(b *batch[In]) {
+	if cap(b.records) > 4*len(b.records)+1024 {
+		b.records = nil
+	}
+	b.records = b.records[:0]
+	q.empty <- b
+}

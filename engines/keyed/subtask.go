@@ -1,0 +1,105 @@
+package keyed
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+
+	"github.com/keystress/keystress/engines"
+)
+
+// A Subtask is one of a job's parallel parts: it owns a range of key groups and
+// the state of their keys. Its methods are for the operator's own methods to call.
+type Subtask struct {
+	index, parallelism int
+	ctx                context.Context
+	backend            engines.Backend
+	cleaner            cleaner
+
+	// Whoever has put a token into turn owns the tables and all the fields below
+	// wanted. A channel, unlike a mutex, hands over to a waiter at once, so that
+	// ending a turn and taking the next really lets the cleaner in.
+	turn   chan struct{}
+	wanted atomic.Bool // the cleaner is waiting for a turn, or the job has stopped
+
+	states   []*state
+	opening  bool
+	observer func(*Access) error
+	now      int64
+	key      []byte
+	records  int64 // begun so far
+	record   int64 // the number, from 1, of the one in hand; 0 if state may not be used
+	err      error // the first failure, which ends the job
+
+	expires  bool  // some state has a TTL
+	stamped  int64 // writes to such states
+	caughtUp int64 // stamped, as it was when the last finished sweep began
+	stalled  bool  // wait for a sweep at the next chance
+
+	_ [64]byte // keeps another subtask's fields off this cache line
+}
+
+func newSubtask(ctx context.Context, index, parallelism int, backend engines.Backend) *Subtask {
+	return &Subtask{
+		index: index, parallelism: parallelism, ctx: ctx, backend: backend,
+		turn: make(chan struct{}, 1), now: math.MinInt64,
+	}
+}
+
+// Index returns the subtask's number, from 0.
+func (s *Subtask) Index() int { return s.index }
+
+// Parallelism returns the number of subtasks in the job.
+func (s *Subtask) Parallelism() int { return s.parallelism }
+
+// Now returns the subtask's clock, in milliseconds. It never goes back, and
+// stands still during a record.
+func (s *Subtask) Now() int64 { return s.now }
+
+func (s *Subtask) takeTurn() { s.turn <- struct{}{} }
+func (s *Subtask) endTurn()  { <-s.turn }
+
+// fail records the job's first failure and shuts off state.
+func (s *Subtask) fail(err error) error {
+	if s.err == nil {
+		s.err, s.record = err, 0
+	}
+	return s.err
+}
+
+// pause is where the subtask lets its cleaner in and notices that the job has
+// stopped: between records and between the steps of a loop.
+func (s *Subtask) pause() error {
+	if !s.stalled && !s.wanted.Load() {
+		return nil
+	}
+	return s.giveWay()
+}
+
+func (s *Subtask) giveWay() error {
+	if s.stalled {
+		return s.Sweep()
+	}
+	s.endTurn()
+	s.takeTurn()
+	return s.stopped()
+}
+
+// stopped returns why the subtask cannot go on, if it cannot.
+func (s *Subtask) stopped() error {
+	if s.ctx.Err() != nil {
+		return s.fail(context.Cause(s.ctx))
+	}
+	return s.err
+}
+
+// Flush writes out what the subtask's tables have cached, so that later reads
+// go to the store behind them.
+func (s *Subtask) Flush() error {
+	for _, state := range s.states {
+		if err := state.fail(state.Table.Flush()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,139 @@
+package keyed
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/keystress/keystress/engines"
+)
+
+// A Context is the record in hand, and the way to emit outputs for it.
+type Context[K, Out any] struct {
+	sub      *Subtask
+	sink     Sink[K, Out]
+	key      K
+	position int64
+}
+
+// Key returns the record's key.
+func (c *Context[K, Out]) Key() K { return c.key }
+
+// Position returns the record's place in the source, from 0.
+func (c *Context[K, Out]) Position() int64 { return c.position }
+
+// Now returns the clock, in milliseconds.
+func (c *Context[K, Out]) Now() int64 { return c.sub.now }
+
+// Emit hands a value to the sink. An error from the sink ends the job.
+func (c *Context[K, Out]) Emit(value Out) {
+	if c.sub.record == 0 {
+		_ = c.sub.fail(fmt.Errorf("emit: %w", ErrNoKey))
+	} else if c.sink != nil {
+		if err := c.sink.Write(Output[K, Out]{c.sub.index, c.key, c.position, value}); err != nil {
+			_ = c.sub.fail(fmt.Errorf("sink: %w", err))
+		}
+	}
+}
+
+// A worker is the typed half of a subtask: its operator and its sink.
+type worker[In, K, Out any] struct {
+	Context[K, Out]
+	keyBy    Selector[In, K]
+	operator Operator[In, K, Out]
+	inRecord bool
+
+	_ [64]byte // keeps another worker's fields off this cache line
+}
+
+// during runs work in a turn of the subtask, and says where it failed.
+func (w *worker[In, K, Out]) during(what string, work func() error) error {
+	s := w.sub
+	s.takeTurn()
+	defer s.endTurn()
+	if err := s.stopped(); err != nil {
+		return err
+	}
+	err := guard(work)
+	if err == nil && s.err == nil {
+		return nil
+	}
+	if _, located := s.fail(err).(*Error); !located && s.ctx.Err() == nil { //nolint:errorlint // only the outermost counts
+		if w.inRecord {
+			what = fmt.Sprintf("record %d, key %.80q", w.position, fmt.Sprint(w.key))
+		}
+		s.err = &Error{s.index, what, s.err}
+	}
+	return s.err
+}
+
+func (w *worker[In, K, Out]) open(job *Job[In, K, Out]) error {
+	return w.during("open", func() error {
+		w.sub.opening = true
+		defer func() { w.sub.opening = false }()
+		if job.Sink != nil {
+			w.sink = job.Sink(w.sub.index)
+		}
+		w.operator = job.Operator()
+		return w.operator.Open(w.sub)
+	})
+}
+
+// handle processes a batch and moves the clock to its end.
+func (w *worker[In, K, Out]) handle(b *batch[In]) error {
+	return w.during("a batch of records", func() error {
+		for i := range b.records {
+			if err := w.process(&b.records[i]); err != nil {
+				return err
+			}
+		}
+		w.sub.now = b.now
+		w.sub.nudge()
+		if w.sink == nil {
+			return nil
+		}
+		return w.sink.Flush()
+	})
+}
+
+func (w *worker[In, K, Out]) process(e *envelope[In]) error {
+	s := w.sub
+	if err := s.pause(); err != nil {
+		return err
+	}
+	w.key, w.position, w.inRecord = w.keyBy.Key(e.record), e.position, true
+	if err := encode(&s.key, w.keyBy.Codec, w.key, "key", engines.MaxKey); err != nil {
+		return err
+	}
+	s.records++
+	s.now, s.record = e.now, s.records
+	if err := w.operator.Process(&w.Context, e.record); err != nil || s.err != nil {
+		return s.fail(err)
+	}
+	s.record, w.inRecord = 0, false
+	return nil
+}
+
+func (w *worker[In, K, Out]) flush() error {
+	return w.during("flush", w.sub.Flush)
+}
+
+func (w *worker[In, K, Out]) finish() error {
+	if finisher, ok := w.operator.(Finisher); ok {
+		return w.during("finish", finisher.Finish)
+	}
+	return nil
+}
+
+// close runs when the cleaner has stopped, so it needs no turn.
+func (w *worker[In, K, Out]) close() error {
+	closer, ok := w.operator.(io.Closer)
+	if !ok {
+		return nil
+	}
+	s := w.sub
+	s.err, s.record = nil, 0
+	if err := s.fail(guard(closer.Close)); err != nil {
+		return &Error{s.index, "close", err}
+	}
+	return nil
+}

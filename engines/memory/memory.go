@@ -1,0 +1,26 @@
+// Package memory is the backend that keeps all state on the heap, packed into
+// slabs that hold no pointers, so that the collector has nothing to scan.
+package memory
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/pool"
+	"github.com/keystress/keystress/engines/internal/table"
+)
+
+// DefaultMemory is the bound when [engines.Options] gives none.
+const DefaultMemory = 2 << 30
+
+// Open is the backend's [engines.Factory]. Once the state takes more than
+// options.Memory, calls fail with [engines.ErrOutOfMemory].
+func Open(_ context.Context, options engines.Options) (engines.Backend, error) {
+	noBacking := func() pool.Backing { return nil }
+	return backend{table.NewSet(cmp.Or(options.Memory, DefaultMemory), noBacking)}, nil
+}
+
+type backend struct{ *table.Set }
+
+func (backend) Close() error { return nil }

@@ -1,0 +1,69 @@
+package ordered
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/pool"
+	"github.com/keystress/keystress/engines/internal/table"
+)
+
+// DefaultMemory is the bound when [engines.Options] gives none.
+const DefaultMemory = 512 << 20
+
+// Open opens a backend on the store that open gives. The cache takes half of
+// options.Memory, or none with options.NoCache, and the store the rest.
+func Open(ctx context.Context, options engines.Options, open Opener) (engines.Backend, error) {
+	memory := cmp.Or(options.Memory, DefaultMemory)
+	cache := memory / 2
+	if options.NoCache {
+		cache = 0
+	}
+	dir, err := os.MkdirTemp(options.Dir, "keystress-state-")
+	if err != nil {
+		return nil, fmt.Errorf("make a folder for the state: %w", err)
+	}
+	store, err := open(ctx, dir, memory-cache)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	b := &backend{store: store, dir: dir}
+	b.Set = table.NewSet(cache, b.newRange)
+	return b, nil
+}
+
+type backend struct {
+	*table.Set
+	store Store
+	dir   string
+
+	ranges        uint32
+	reads, writes atomic.Int64
+}
+
+func (b *backend) newRange() pool.Backing {
+	b.ranges++
+	return &keyRange{backend: b, number: b.ranges}
+}
+
+func (b *backend) Usage() engines.Usage {
+	usage := b.Set.Usage()
+	usage.StoreReads, usage.StoreWrites = b.reads.Load(), b.writes.Load()
+	// The store deletes files as it compacts, so one that has vanished is no error.
+	_ = filepath.WalkDir(b.dir, func(path string, _ fs.DirEntry, _ error) error {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			usage.DiskBytes += info.Size()
+		}
+		return nil
+	})
+	return usage
+}
+
+func (b *backend) Close() error { return errors.Join(b.store.Close(), os.RemoveAll(b.dir)) }

@@ -1,0 +1,60 @@
+package ordered
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/pool"
+)
+
+// A keyRange is the part of the store that backs one cache. Its prefix has a
+// fixed length, so no bytes in a key can reach another range.
+type keyRange struct {
+	*backend
+	number uint32
+	keys   []byte
+	batch  []Write
+}
+
+const prefixSize = 4
+
+func appendKey(dst []byte, number uint32, key []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(dst, number), key...)
+}
+
+func (r *keyRange) Get(dst, key []byte) ([]byte, bool, error) {
+	r.reads.Add(1)
+	r.keys = appendKey(r.keys[:0], r.number, key)
+	return r.store.Get(dst, r.keys)
+}
+
+func (r *keyRange) Write(writes []pool.Write) error {
+	r.writes.Add(int64(len(writes)))
+	r.keys, r.batch = r.keys[:0], r.batch[:0]
+	for _, w := range writes {
+		start := len(r.keys)
+		r.keys = appendKey(r.keys, r.number, w.Key)
+		w.Key = r.keys[start:len(r.keys):len(r.keys)]
+		r.batch = append(r.batch, Write(w))
+	}
+	defer clear(r.batch)
+	return r.store.Write(r.batch)
+}
+
+func (r *keyRange) Scan(from []byte, yield func(key, value []byte) bool) error {
+	from = appendKey(nil, r.number, from)
+	var reads int64
+	var strayed bool
+	err := r.store.Scan(from, appendKey(nil, r.number+1, nil), func(key, value []byte) bool {
+		reads++
+		strayed = !bytes.HasPrefix(key, from[:prefixSize])
+		return !strayed && yield(key[prefixSize:], value)
+	})
+	r.reads.Add(reads)
+	if strayed {
+		return fmt.Errorf("%w: a scan of its store left its bounds", engines.ErrContract)
+	}
+	return err
+}

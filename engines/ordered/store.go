@@ -1,0 +1,44 @@
+// Package ordered turns any ordered key-value store into a backend.
+//
+// It puts a write-back cache in front of the store, which keeps hot keys in
+// memory and writes the rest in sorted batches. A store key is a four-byte
+// table number followed by the state's key. Maps, lists and the expiry index
+// are stored in pages of about 4 KiB: a small map is one store value, and a
+// large one is a tree of them.
+package ordered
+
+import "context"
+
+// A Store is an ordered key-value store. It starts empty, and need not be
+// durable. Keys are 4 to 16,400 bytes long; a value may be empty.
+//
+// Get, Write and Scan are called from several goroutines at once, each on its
+// own range of keys. No method may keep or change the bytes passed to it.
+type Store interface {
+	// Get appends the value of key to dst and returns the result, which belongs
+	// to the caller.
+	Get(dst, key []byte) (value []byte, found bool, err error)
+
+	// Write applies writes, which are sorted by key and name no key twice. Calls
+	// that start after it has returned see them.
+	Write(writes []Write) error
+
+	// Scan calls yield with each key in [from, to) and its value, in byte order,
+	// until yield returns false. The bytes need only be valid until yield
+	// returns, and yield does not call the store.
+	Scan(from, to []byte, yield func(key, value []byte) bool) error
+
+	// Close stops the store's goroutines. It is called once, after every other
+	// call has returned.
+	Close() error
+}
+
+// A Write sets a key to a value, or deletes it.
+type Write struct {
+	Key, Value []byte
+	Delete     bool
+}
+
+// An Opener opens a store in dir, an empty folder that is removed after Close.
+// The store should hold about memory bytes at most.
+type Opener func(ctx context.Context, dir string, memory int64) (Store, error)

@@ -1,0 +1,108 @@
+// Package pebble is the backend on Pebble, a log-structured merge tree.
+package pebble
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/ordered"
+)
+
+// Open is the backend's [engines.Factory].
+func Open(ctx context.Context, options engines.Options) (engines.Backend, error) {
+	return ordered.Open(ctx, options, OpenStore)
+}
+
+// OpenStore is the store's [ordered.Opener].
+func OpenStore(_ context.Context, dir string, memory int64) (ordered.Store, error) {
+	return openStore(vfs.Default, dir, memory)
+}
+
+func openStore(fs vfs.FS, dir string, memory int64) (ordered.Store, error) {
+	const never = 1 << 20
+	memtable := min(max(memory/8, 256<<10), 64<<20)
+	s := &store{throttle: throttle{memtable: memtable}}
+	options := &pebble.Options{
+		FS:                 fs,
+		DisableWAL:         true, // the files are scratch
+		FormatMajorVersion: pebble.FormatNewest,
+		CacheSize:          max(memory, 1<<20), // Pebble takes its memtables out of this
+		MemTableSize:       uint64(memtable),
+		LBaseMaxBytes:      8 * memtable,
+		// The throttle holds writers back instead.
+		MemTableStopWritesThreshold: never,
+		L0StopWritesThreshold:       never,
+		Logger:                      &s.health,
+		EventListener:               &pebble.EventListener{BackgroundError: s.health.fail},
+	}
+	options.TargetFileSizes[0] = memtable
+	// Lower levels inherit these.
+	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
+	options.Levels[0].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
+
+	var err error
+	if s.db, err = pebble.Open(dir, options); err != nil {
+		return nil, fmt.Errorf("open pebble: %w", err)
+	}
+	return s, nil
+}
+
+type store struct {
+	db       *pebble.DB
+	health   health
+	throttle throttle
+}
+
+func (s *store) Get(dst, key []byte) ([]byte, bool, error) {
+	value, closer, err := s.db.Get(key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, false, s.health.err()
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	dst = append(dst, value...)
+	return dst, true, errors.Join(closer.Close(), s.health.err())
+}
+
+func (s *store) Write(writes []ordered.Write) (err error) {
+	batch := s.db.NewBatch()
+	defer batch.Close()
+	for _, w := range writes {
+		if w.Delete {
+			err = batch.Delete(w.Key, nil)
+		} else {
+			err = batch.Set(w.Key, w.Value, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.throttle.admit(s.db, &s.health, batch); err != nil {
+		return err
+	}
+	return errors.Join(batch.Commit(pebble.NoSync), s.health.err())
+}
+
+func (s *store) Scan(from, to []byte, yield func(key, value []byte) bool) error {
+	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
+	if err != nil {
+		return err
+	}
+	for valid := it.First(); valid; valid = it.Next() {
+		// Close reports the error, if there is one.
+		if value, err := it.ValueAndErr(); err != nil || !yield(it.Key(), value) {
+			break
+		}
+	}
+	return errors.Join(it.Close(), s.health.err())
+}
+
+func (s *store) Close() error { return s.db.Close() }

@@ -1,0 +1,43 @@
+// Package promise is the vocabulary that all checks share: the promises that
+// keyed state makes, what it means to break one, and the witnesses that show
+// that one was really put to the test.
+package promise
+
+// A Promise is a rule that is checked, by its name.
+type Promise string
+
+// The promises.
+const (
+	ModelAgreement  Promise = "model-agreement"
+	Isolation       Promise = "isolation"
+	TTLVisibility   Promise = "ttl-visibility"
+	Loops           Promise = "loops"
+	CleanupSafe     Promise = "cleanup-safe"
+	CleanupComplete Promise = "cleanup-complete"
+	Delivery        Promise = "delivery"
+	SurvivesDrift   Promise = "survives-drift"
+	ErrorsSurface   Promise = "errors-surface"
+	NoLeak          Promise = "no-leak"
+	NoRace          Promise = "no-race"
+	NoHang          Promise = "no-hang"
+	NoPanic         Promise = "no-panic"
+)
+
+var statements = map[Promise]string{
+	ModelAgreement:  "Every read, and what is stored at the end, equals what the reference model says.",
+	Isolation:       "A key sees only what was written for it, in that state, whatever bytes names, keys and fields hold.",
+	TTLVisibility:   "An item is visible until its stamp plus its TTL, and from then on only as its visibility allows.",
+	Loops:           "A loop gives each visible entry once and in order, whatever its body and cleanup do meanwhile.",
+	CleanupSafe:     "Cleanup removes only what has expired, never an item that was written or stamped meanwhile.",
+	CleanupComplete: "After a full sweep nothing expired is left, nor an empty container or an index entry.",
+	Delivery:        "Every event is handled once, in order, on its key's subtask, at the job's clock.",
+	SurvivesDrift:   "No entry that is read inside a loop over its map would expire if time moved during the record, as it does on Flink.",
+	ErrorsSurface:   "A backend's error stops the job, and never reads as an absent item or as the end of a loop.",
+	NoLeak:          "No goroutine is left after Close.",
+	NoRace:          "The race detector finds no data race.",
+	NoHang:          "Every call returns.",
+	NoPanic:         "Nothing panics.",
+}
+
+// Statement returns the promise in one sentence.
+func (p Promise) Statement() string { return statements[p] }
