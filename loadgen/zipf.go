@@ -28,12 +28,16 @@ func newZipf(keys uint64, skew float64) *zipf {
 	var weights []float64
 	for first := uint64(1); first <= keys; {
 		width := uint64(1) << max(0, bits.Len64(first)-1-octaveBits)
-		z.buckets = append(z.buckets, bucket{first: first, mask: width - 1, sure: z.keep(first, first+width-1)})
+		z.buckets = append(z.buckets, z.bucket(first, width))
 		weights = append(weights, float64(width)/pow(float64(first), skew))
 		first += width
 	}
 	z.choice = newAliasTable(weights)
 	return z
+}
+
+func (z *zipf) bucket(first, width uint64) bucket {
+	return bucket{first: first, mask: width - 1, sure: z.keep(first, first+width-1)}
 }
 
 func (z *zipf) rank(r random) uint64 {

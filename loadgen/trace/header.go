@@ -2,7 +2,9 @@ package trace
 
 import (
 	"cmp"
+	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,24 +22,38 @@ type grid struct {
 func newGrid(sample []line, separator string) grid {
 	g := grid{separator: separator, width: 1}
 	votes := map[int]int{}
-	for _, l := range sample {
-		cells, err := newTable(separator, &lines{err: io.EOF}).split(l.text)
-		if err != nil { // perhaps the start of a row of several lines
-			cells = strings.Split(l.text, separator)
-		}
+	for len(sample) > 0 {
+		first := sample[0]
+		var cells []string
+		cells, sample = cutRow(sample, separator)
 		width := filled(cells)
-		if width == 0 && len(sample) > 1 {
+		if width == 0 && len(sample)+len(g.rows) > 0 { // a grid keeps at least one row
 			continue
 		}
-		g.lines, g.rows = append(g.lines, l), append(g.rows, cells)
+		g.lines, g.rows = append(g.lines, first), append(g.rows, cells)
 		if votes[width]++; width > 1 && cmp.Or(votes[width]-g.votes, width-g.width) > 0 {
 			g.width, g.votes = width, votes[width]
 		}
 	}
-	if len(g.rows) == 0 {
-		return newGrid(sample[:1], separator)
-	}
 	return g
+}
+
+// cutRow splits the first row of a sample. Bad quoting is let pass here, as the
+// separator may be the wrong one or the row a title.
+func cutRow(sample []line, separator string) (cells []string, rest []line) {
+	rest = sample[1:]
+	cells, err := newTable(separator, func() (string, error) {
+		if len(rest) == 0 {
+			return "", io.EOF
+		}
+		text := rest[0].text
+		rest = rest[1:]
+		return text, nil
+	}).split(sample[0].text)
+	if err != nil {
+		return strings.Split(sample[0].text, separator), sample[1:]
+	}
+	return cells, rest
 }
 
 // likeliestGrid takes the separator that gives the most rows the same width.
@@ -101,26 +117,35 @@ func (g grid) headerAtTop() layout { return g.layoutAt(g.top(), true) }
 // only above a header; otherwise a broken first row would pass for one.
 func (g grid) findHeader(opts Options) (l layout, sure bool) {
 	top := g.top()
-	wideEnough := len(g.rows[top]) >= opts.minWidth()
+	row, below := g.rows[top], g.rows[top+1:]
+	full := filled(row) >= opts.minWidth() // or else it may be a title, with the table still to come
+	l = g.layoutAt(0, false)
 	switch {
 	case opts.Header == HeaderYes:
-		return g.headerAtTop(), wideEnough
-	case opts.Header == HeaderNo:
-		return g.layoutAt(0, false), true
-	case !wideEnough:
-		return g.layoutAt(0, false), false
+		return g.headerAtTop(), full
+	case opts.Header == HeaderNo || len(row) < opts.minWidth():
+		return l, full
+	case top > 0:
+		l.advice = "a title is skipped only above a header"
 	}
-	evidence := evidenceColumns(opts, len(g.rows[top]))
-	switch {
-	case len(evidence) == 0 || !mayBeHeader(g.rows[top], opts):
-		return g.layoutAt(0, false), true
-	case top+1 == len(g.rows):
-		return g.layoutAt(0, false), false
-	case slices.ContainsFunc(evidence, func(i int) bool { return labelOverData(g.rows[top], g.rows[top+1], i) }):
+	evidence := evidenceColumns(opts, len(row))
+	if len(evidence) == 0 || !mayBeHeader(row, opts) || keyRecurs(row, below, opts) {
+		return l, full
+	}
+	if len(below) > 0 && slices.ContainsFunc(evidence, func(i int) bool { return labelOverData(row, below[0], i) }) {
 		return g.headerAtTop(), true
-	default:
-		return g.layoutAt(0, false), true
 	}
+	l.advice = fmt.Sprintf("if line %d is a header, give --header yes", g.lines[top].number)
+	return l, full && len(below) > 0
+}
+
+// keyRecurs is true if another row has the key of this one, which is then data.
+func keyRecurs(row []string, below [][]string, opts Options) bool {
+	key := indexes(opts.Key)
+	return len(key) > 0 && slices.ContainsFunc(below, func(other []string) bool {
+		differs := func(i int) bool { return i >= len(other) || other[i] != row[i] }
+		return !slices.ContainsFunc(key, differs) && !slices.Equal(row, other)
+	})
 }
 
 // evidenceColumns are those that can show a header: the value and time or, if
@@ -154,28 +179,17 @@ func indexes(numbered []string) []int {
 // mayBeHeader is false for a row that is data, even bad data: one with a number
 // or a date anywhere, or with nothing in place of its value or time.
 func mayBeHeader(cells []string, opts Options) bool {
-	return !slices.ContainsFunc(cells, looksNumeric) &&
+	return !slices.ContainsFunc(cells, numericText.MatchString) &&
 		!slices.ContainsFunc(indexes(opts.numeric()), func(i int) bool { return !isLabel(cells[i]) })
 }
 
 func labelOverData(row, next []string, column int) bool {
-	return column < len(next) && isLabel(row[column]) && looksNumeric(next[column])
+	return column < len(next) && isLabel(row[column]) && numericText.MatchString(next[column])
 }
 
-// looksNumeric is true for numbers and dates, well formed or not: text with more
-// digits than letters or that starts with a digit, or a date in words.
-func looksNumeric(cell string) bool {
-	rest, _ := cutSign(cell)
-	if rest = strings.TrimPrefix(rest, "."); rest != "" && isDigit(rest[0]) {
-		return true
-	}
-	if !strings.ContainsAny(cell, "0123456789") {
-		return false
-	}
-	dates := timeParser{layouts: usualLayouts(), order: dayFirst}
-	_, err := dates.parseDate(cell)
-	return err == nil
-}
+// numericText matches numbers and dates, well formed or not: text that starts with a
+// digit, or with a month or weekday and has a year.
+var numericText = regexp.MustCompile(`^[-+\x{2212}]?\.?\d|^\pL+,? (\pL+ +)?\d{1,2}\b.*\d{4}`)
 
 // isLabel is true for text with a letter, unless it is a word for a missing number.
 func isLabel(cell string) bool {

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -62,8 +63,11 @@ func memberNames(line string) ([]string, error) {
 }
 
 func eachMember(line string, visit func(name, value gjson.Result) bool) error {
-	if line = trim(line); !strings.HasPrefix(line, "{") || !gjson.Valid(line) {
-		return fmt.Errorf("JSON Lines has one whole, valid object on each line, not %s", quote(line))
+	switch line = trim(line); {
+	case strings.HasPrefix(line, "["):
+		return errors.New("this is a JSON array, but a trace has one object a line: convert it with jq -c '.[]'")
+	case !strings.HasPrefix(line, "{") || !gjson.Valid(line):
+		return fmt.Errorf("the line is not one whole, valid JSON object: %s", quote(line))
 	}
 	gjson.Parse(line).ForEach(visit)
 	return nil

@@ -20,6 +20,7 @@ type layout struct {
 	titles    int      // lines of text above the header
 	first     line     // the header, or else the first row
 	cells     []string // of that line; for JSON, the names of its members
+	advice    string   // what may be wrong, should the first row fail
 }
 
 // line is a line that is not blank.
@@ -83,7 +84,7 @@ func noRows(cause error) error {
 func sampleLines(text string) (sample []line, scanned int) {
 	for text := range strings.Lines(text) {
 		scanned++
-		if strings.Trim(trim(text), " \t,;|\"") != "" {
+		if strings.Trim(trim(text), " \t,;|") != "" {
 			if sample = append(sample, line{scanned, text[:len(text)-1]}); len(sample) == sampleSize {
 				break
 			}

@@ -59,7 +59,7 @@ func (l *lines) readChunk() {
 	n, err := l.r.Read(buffer[old : old+chunkSize])
 	buffer, l.err = buffer[:old+n], err
 	// Only a line that spans chunks can be too long.
-	if old+n > MaxLineSize && bytes.IndexAny(buffer[old:MaxLineSize+1], "\r\n") < 0 {
+	if old+n > MaxLineSize && !bytes.ContainsAny(buffer[old:MaxLineSize+1], "\r\n") {
 		l.err = errLongLine
 		return
 	}

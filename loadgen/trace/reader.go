@@ -136,7 +136,7 @@ func (r *Reader) learnLayout() (err error) {
 		return err
 	}
 	if r.converter.columns, err = resolveColumns(r.opts, r.layout.cells); err != nil {
-		if errors.Is(err, ErrNoKey) && !r.layout.json {
+		if errors.Is(err, ErrNoKey) && !r.layout.json && !r.layout.header {
 			return fmt.Errorf("%w (or take whole lines as keys with --separator none)", err)
 		}
 		return err
@@ -144,7 +144,7 @@ func (r *Reader) learnLayout() (err error) {
 	if r.layout.json {
 		r.split = newObjects(r.layout.cells, r.converter.all()).split
 	} else {
-		r.split = newTable(r.layout.separator, &r.lines).split
+		r.split = newTable(r.layout.separator, r.lines.next).split
 	}
 	return nil
 }
@@ -190,6 +190,9 @@ func (r *Reader) readRow(e *loadgen.Event[string]) (bool, error) {
 func (r *Reader) blame(line int, err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, r.input.ctx.Err()) {
 		return err
+	}
+	if line == r.layout.first.number && r.layout.advice != "" && !errors.Is(err, ErrNoKey) {
+		err = fmt.Errorf("%w (%s)", err, r.layout.advice)
 	}
 	return &RowError{File: cmp.Or(r.opts.Name, "input"), Line: line, Err: r.decoder.explain(err)}
 }

@@ -21,9 +21,9 @@ type table struct {
 	quoted    *csv.Reader
 }
 
-// newTable takes the further lines of a row, if a quoted cell has any, from rest.
-func newTable(separator string, rest *lines) *table {
-	t := &table{separator: separator, feed: feed{rest: rest}}
+// newTable takes the further lines of a row, if a quoted cell has any, from nextLine.
+func newTable(separator string, nextLine func() (string, error)) *table {
+	t := &table{separator: separator, feed: feed{nextLine: nextLine}}
 	t.quoted = csv.NewReader(&t.feed)
 	t.quoted.Comma, _ = utf8.DecodeRuneInString(separator)
 	t.quoted.TrimLeadingSpace = !unicode.IsSpace(t.quoted.Comma)
@@ -74,18 +74,18 @@ func (t *table) splitQuoted(line string) ([]string, error) {
 
 // feed gives a csv.Reader one line at a time, so that it never reads past its row.
 type feed struct {
-	rest    *lines
-	line    string // what is left of the current one
-	lineEnd bool   // whether its line break is still to come
-	rowSize int
-	err     error // other than io.EOF; csv would hide it behind a syntax error
+	nextLine func() (string, error)
+	line     string // what is left of the current one
+	lineEnd  bool   // whether its line break is still to come
+	rowSize  int
+	err      error // other than io.EOF; csv would hide it behind a syntax error
 }
 
 func (f *feed) start(line string) { f.line, f.lineEnd, f.rowSize = line, true, len(line) }
 
 func (f *feed) Read(p []byte) (int, error) {
 	if !f.lineEnd {
-		line, err := f.rest.next()
+		line, err := f.nextLine()
 		if f.rowSize += 1 + len(line); err == nil && f.rowSize > MaxLineSize {
 			err = errLongRow
 		}

@@ -3,6 +3,7 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -50,7 +51,7 @@ func newTimeParser(unit, format string) (*timeParser, error) {
 	switch order := dateOrder(format); {
 	case order == "" || order == dayFirst || order == monthFirst:
 		p.order, p.layouts = order, usualLayouts()
-	case time.Unix(0, 0).UTC().Format(format) == format:
+	case strings.Contains(format, "%") || !strings.ContainsAny(format, "0123456789"):
 		return nil, fmt.Errorf(`--time-format must be dmy, mdy or a Go layout such as "2006-01-02 15:04:05", not %s`, quote(format))
 	default:
 		p.custom = format
@@ -60,11 +61,7 @@ func newTimeParser(unit, format string) (*timeParser, error) {
 
 func (p *timeParser) parse(cell string) (int64, error) {
 	if p.custom != "" {
-		t, err := time.ParseInLocation(p.custom, cell, time.UTC)
-		if err != nil {
-			return 0, fmt.Errorf("does not match --time-format %s", quote(p.custom))
-		}
-		return millis(t)
+		return p.parseCustom(cell)
 	}
 	if n, ok := parseDigits(cell); ok && p.shift == 0 {
 		return n, nil
@@ -89,12 +86,17 @@ func (p *timeParser) parseDate(cell string) (int64, error) {
 	if len(cell) > maxDateSize {
 		return 0, errNotTime
 	}
+	failure := errNotTime
 	for i, layout := range p.layouts {
 		if layout.order != "" && p.order != "" && layout.order != p.order {
 			continue
 		}
 		t, err := time.ParseInLocation(layout.text, cell, time.UTC)
 		if err != nil {
+			continue
+		}
+		if hasVagueZone(t) {
+			failure = errZoneName // unless another layout reads it as an offset
 			continue
 		}
 		if layout.order != "" && p.order == "" && t.Day() != int(t.Month()) {
@@ -105,17 +107,28 @@ func (p *timeParser) parseDate(cell string) (int64, error) {
 		}
 		copy(p.layouts[1:], p.layouts[:i])
 		p.layouts[0] = layout
-		return millis(t)
+		return t.UnixMilli(), nil
 	}
-	return 0, errNotTime
+	return 0, failure
 }
 
-// millis refuses zone names such as CST, which package time takes to mean UTC.
-func millis(t time.Time) (int64, error) {
-	if name, offset := t.Zone(); offset == 0 && name != "" && name != "UTC" && name != "GMT" {
+func (p *timeParser) parseCustom(cell string) (int64, error) {
+	t, err := time.ParseInLocation(p.custom, cell, time.UTC)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("does not match --time-format %s", quote(p.custom))
+	case hasVagueZone(t):
 		return 0, errZoneName
+	default:
+		return t.UnixMilli(), nil
 	}
-	return t.UnixMilli(), nil
+}
+
+// hasVagueZone catches names such as CST and GMT+1, which package time accepts
+// and then reads the clock as UTC.
+func hasVagueZone(t time.Time) bool {
+	name, offset := t.Zone()
+	return name != "" && name != "UTC" && name != "GMT" && (offset == 0 || strings.HasPrefix(name, "GMT"))
 }
 
 // maxDateSize is more than any date in the usual layouts takes.
@@ -132,7 +145,7 @@ func usualLayouts() []dateLayout {
 		{"2/1/2006", dayFirst}, {"2-1-2006", dayFirst}, {"1/2/2006", monthFirst}, {"1-2-2006", monthFirst},
 	}
 	clocks := []string{"T15:04:05", " 15:04:05", ", 15:04:05", "T15:04", " 15:04", " 3:04:05 PM", ", 3:04:05 PM", " 3:04 PM", " 3:04:05 pm", " 3:04 pm"}
-	zones := []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " MST"}
+	zones := []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " Z07", " MST"}
 	layouts := []dateLayout{
 		{text: time.RFC3339}, {text: time.ANSIC}, {text: time.UnixDate},
 		{text: "2006-01-02 15:04:05 -0700 MST"}, {text: "2/Jan/2006:15:04:05 -0700"},

@@ -1,0 +1,95 @@
+package trace
+
+import (
+	"errors"
+	"math"
+	"testing"
+)
+
+func TestValues(t *testing.T) {
+	for cell, want := range map[string]int64{
+		"5": 5, "+5": 5, "−5": -5, "007": 7, "5.0": 5, "5,00": 5, "0.000": 0, "1.5E+3": 1500, "50e-1": 5,
+		"1,234,567": 1234567, "1.234.567,0": 1234567, "-1\u00a0234": -1234, "1'234": 1234, "1,234.00": 1234,
+		"9223372036854775807": math.MaxInt64, "-9223372036854775808": math.MinInt64,
+	} {
+		if got, err := parseValue(cell); got != want || err != nil {
+			t.Errorf("%q = %d, %v; want %d", cell, got, err, want)
+		}
+	}
+	for want, cells := range map[error][]string{
+		errNotNumber: {"", "-", ".", "e5", "1e", "0x10", "NaN", "1,23,4", "5 5"},
+		errNotWhole:  {"5.5", "-0.001", "1e-1", "1.0000000000000000000001"},
+		errGrouping:  {"1.234", "1,234", "-5.000"},
+		errRange:     {"9223372036854775808", "-9223372036854775809", "18446744073709551617", "1e19"},
+	} {
+		for _, cell := range cells {
+			if got, err := parseValue(cell); !errors.Is(err, want) {
+				t.Errorf("%q = %d, %v; want %v", cell, got, err, want)
+			}
+		}
+	}
+}
+
+func newTimes(t *testing.T, unit, format string) *timeParser {
+	t.Helper()
+	p, err := newTimeParser(unit, format)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestTimes(t *testing.T) {
+	const jan2 = 1704153600000
+	for _, c := range []struct {
+		unit, format, cell string
+		want               int64
+		err                error
+	}{
+		{unit: "s", cell: "1.001", want: 1001},
+		{unit: "s", cell: "1.7e9", want: 1.7e12},
+		{unit: "us", cell: "1999", want: 1},
+		{unit: "us", cell: "-1", want: -1},
+		{unit: "ns", cell: "1704153600000999999", want: jan2},
+		{unit: "ms", cell: "1.234", want: 1},
+		{cell: "1.234", err: errTimeMark},
+		{unit: "s", cell: "9223372036854776", err: errRange},
+		{unit: "s", cell: "2024-01-02", want: jan2},
+		{cell: "01/02/2024", err: errDateOrder},
+		{cell: "1/1/2024", want: jan2 - 24*3600_000},
+		{format: "mdy", cell: "01/02/2024", want: jan2},
+		{format: "dmy", cell: "2/1/2024 0:00", want: jan2},
+		{format: "20060102", cell: "20240102", want: jan2},
+		{cell: "2024-02-30", err: errNotTime},
+		{cell: "2024-01-02 00:00:00 CST", err: errZoneName},
+		{cell: "2024-01-02 00:00:00 GMT+1", err: errZoneName},
+	} {
+		if got, err := newTimes(t, c.unit, c.format).parse(c.cell); got != c.want || !errors.Is(err, c.err) {
+			t.Errorf("%+v: got %d, %v", c, got, err)
+		}
+	}
+}
+
+func TestDateSpellingsAgree(t *testing.T) {
+	p := newTimes(t, "", "")
+	for _, cell := range []string{
+		"2024-01-02T15:04:00Z", "2024-01-02T15:04:00.0009", "2024-01-02 16:04:00+01", "2024/1/2 15:04",
+		"2024-01-02 15:04:00 UTC", "2024-01-02 18:04:00 +03", "2024-01-02 10:04:00 -0500 EST", "1704207840000",
+		"02.01.2024 15:04:00", "Jan 2, 2024 3:04 PM", "Tue, 02 Jan 2024 15:04:00 GMT", "02/Jan/2024:08:04:00 -0700",
+	} {
+		if got, err := p.parse(cell); got != 1704207840000 || err != nil {
+			t.Errorf("%q = %d, %v", cell, got, err)
+		}
+	}
+}
+
+func TestAClearDateSettlesTheOrder(t *testing.T) {
+	p := newTimes(t, "", "")
+	last, _ := p.parse("31/01/2024")
+	if next, err := p.parse("01/02/2024"); next-last != 24*3600_000 || err != nil {
+		t.Errorf("the next day is %d ms later, %v", next-last, err)
+	}
+	if _, err := p.parse("02/13/2024"); err == nil {
+		t.Error("the order changes in mid-file")
+	}
+}
