@@ -75,7 +75,7 @@ func (s *stream) fillInts(position int64, events []Event[int64]) {
 		r := s.seed.at(position)
 		e := &events[i]
 		e.Time = position
-		e.Key = s.key(position, random(r.next()))
+		e.Key = s.key(position, r.opposite())
 		e.Value = 1 + int64(r.below(maxValue))
 		e.Field = e.Key
 		if s.spec.Fields > 0 {

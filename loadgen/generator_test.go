@@ -37,11 +37,11 @@ func generate[K Key](t *testing.T, spec Spec) []Event[K] {
 // Saved digests and "repeat with --seed" rest on these, on every architecture.
 func TestStreamsNeverChange(t *testing.T) {
 	for dist, want := range map[Dist]uint64{
-		Zipf:    0xb895b91658279069,
-		Uniform: 0x561bbd6c03d1b38,
-		Hotspot: 0x1b596cad38d420b6,
-		Moving:  0x4cad18841e69ec07,
-		Churn:   0x3d9a19440d04419,
+		Zipf:    0xd03a5d273d3b4a56,
+		Uniform: 0x7ab4e7faae5a7fb,
+		Hotspot: 0xe9f7459f75cf5fb9,
+		Moving:  0x1fc2804b8a72ab65,
+		Churn:   0x8de70e9608ada958,
 	} {
 		hash := fnv.New64a()
 		fmt.Fprint(hash, generate[int64](t, Spec{Dist: dist, Keys: 1e9, Skew: 0.99, Seed: 7, Fields: 8, Period: 100, Events: 5000}))

@@ -39,3 +39,6 @@ func chanceOf(p float64) chance { return chance(min(max(p, 0), 1) * (1 << 63)) }
 
 // admits is true for that share of uniform draws.
 func (c chance) admits(draw uint64) bool { return draw>>1 < uint64(c) }
+
+// opposite is the same sequence half a period away, so the two never overlap.
+func (r random) opposite() random { return r + 1<<63 }
