@@ -151,3 +151,7 @@ func TestTheLineLimitIsExact(t *testing.T) {
 	wantEvents(t, open(t, strings.NewReader(longest+"\n"+longest), fruit), "0 a a 1 | 1 a a 1")
 	wantRowError(t, open(t, strings.NewReader(longest+"\n"+longest+"x\n"), fruit), 2, "1 MiB")
 }
+
+func TestACRLFSplitAcrossReadsIsOneLineBreak(t *testing.T) {
+	wantRowError(t, open(t, iotest.OneByteReader(strings.NewReader("a:1\r\n\r\nb:x\r\n")), fruit), 3, "not a number")
+}
