@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// A release is one version of a library.
+type release struct {
+	library *library
+	version string
+}
+
+// A run is one default run of TestStore.
+type run struct {
+	took time.Duration
+	// found has the time that the search took to come to each finding, waived or not.
+	found map[string]time.Duration
+}
+
+var (
+	findingReport = regexp.MustCompile(`(?s)=== RUN +\w+/([\w-]+/[\w-]+)\n.*?first after ([\w.]+)`)
+	// lastPromise is reported only by a search that went to its end.
+	lastPromise = regexp.MustCompile(`--- \w+: \w+/no-race `)
+)
+
+// measure builds the adapters against the release, and runs them with seeds from 1 on.
+func (r release) measure(ctx context.Context, seeds int) (runs []run, err error) {
+	dir, err := os.MkdirTemp("", "keystress-realbugs-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	binary, err := r.build(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	for seed := 1; seed <= seeds; seed++ {
+		one, err := r.runOnce(ctx, binary, seed)
+		if err != nil {
+			return nil, fmt.Errorf("seed %d: %w", seed, err)
+		}
+		runs = append(runs, one)
+	}
+	return runs, nil
+}
+
+// build works on a copy of go.mod, which leaves the module as it is.
+func (r release) build(ctx context.Context, dir string) (string, error) {
+	for _, name := range []string{"go.mod", "go.sum"} {
+		data, err := os.ReadFile(name)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(dir, name), data, 0o600)
+		}
+		if err != nil {
+			return "", fmt.Errorf("copy the module file of examples/stores, which must be the current folder: %w", err)
+		}
+	}
+	modfile, binary := "-modfile="+filepath.Join(dir, "go.mod"), filepath.Join(dir, "stores.test")
+	for _, args := range [][]string{
+		{"mod", "edit", modfile, "-replace=" + r.library.module + "=" + r.library.module + "@" + r.version},
+		{"test", modfile, "-mod=mod", "-c", "-o", binary, "."},
+	} {
+		if printed, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("go %v: %w\n%s", args, err, printed)
+		}
+	}
+	return binary, nil
+}
+
+func (r release) runOnce(ctx context.Context, binary string, seed int) (run, error) {
+	test := exec.CommandContext(ctx, binary, append([]string{"-test.v"}, r.library.args...)...)
+	test.Env = append(os.Environ(), "KEYSTRESS_SEED="+strconv.Itoa(seed), "KEYSTRESS_STORE_SAVE="+filepath.Dir(binary))
+	began := time.Now()
+	printed, exit := test.CombinedOutput() // a failing test is what is hoped for
+	if !lastPromise.Match(printed) {
+		return run{}, errors.Join(exit, fmt.Errorf("the test did not finish:\n%s", printed))
+	}
+	one := run{took: time.Since(began), found: map[string]time.Duration{}}
+	for _, match := range findingReport.FindAllStringSubmatch(string(printed), -1) {
+		after, err := time.ParseDuration(match[2])
+		if err != nil {
+			return run{}, err
+		}
+		one.found[match[1]] = after
+	}
+	return one, nil
+}

@@ -1,0 +1,162 @@
+// Package scenario describes what is done to a store, as data that can be
+// generated, simplified, printed and saved. It knows nothing of what the right
+// answers are, so any list of steps is a valid case.
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Case is what is done to one fresh store between opening and closing it.
+type Case struct {
+	// OddKeys gives the first keys names that are easily confused.
+	OddKeys bool   `json:"odd_keys,omitempty"`
+	Steps   []Step `json:"steps"`
+}
+
+// An Op is a kind of step, or of call to a store.
+type Op string
+
+// The calls. One that the store does not offer is skipped.
+const (
+	Set     Op = "set"
+	Get     Op = "get"
+	Delete  Op = "delete"
+	Scan    Op = "scan"
+	Keys    Op = "keys"
+	Values  Op = "values"
+	Held    Op = "held"
+	Compact Op = "compact"
+	// These three are called for other steps' sake, and are no steps themselves.
+	Open   Op = "open"
+	Close  Op = "close"
+	Settle Op = "settle"
+)
+
+// The steps that are not single calls.
+const (
+	// Sleep lets the time For pass.
+	Sleep Op = "sleep"
+	// Await sleeps until For after Key's deadline, so that it keeps its meaning
+	// when shrinking removes other steps.
+	Await Op = "await"
+	// Align sleeps until the store's age is a multiple of For, which is when
+	// a janitor with a round period wakes too.
+	Align Op = "align"
+	// Yield lets other goroutines run, so that they interleave even on one core.
+	Yield Op = "yield"
+	// Reopen closes the store, lets the time For pass, and opens it again.
+	Reopen Op = "reopen"
+	// Together runs each of Workers on a goroutine of its own.
+	Together Op = "together"
+)
+
+// A Step is one action. Fields that its Op has no use for are zero.
+type Step struct {
+	Op  Op  `json:"op"`
+	Key int `json:"key,omitempty"`
+	// More repeats a set, get or delete for that many following keys.
+	More int           `json:"more,omitempty"`
+	TTL  time.Duration `json:"ttl,omitempty"`
+	// Padding makes a value that many bytes longer.
+	Padding int           `json:"padding,omitempty"`
+	For     time.Duration `json:"for,omitempty"`
+
+	// When a scan gives its entry number At, from 0, it runs Inside, and ends if Stop is set.
+	At     int    `json:"at,omitempty"`
+	Inside []Step `json:"inside,omitempty"`
+	Stop   bool   `json:"stop,omitempty"`
+
+	Workers [][]Step `json:"workers,omitempty"`
+	// Repeats is how many more times each worker goes through its steps.
+	Repeats int `json:"repeats,omitempty"`
+	// Unordered leaves the order of the workers' calls unrecorded. Recording it
+	// synchronizes them, which hides races from the race detector.
+	Unordered bool `json:"unordered,omitempty"`
+}
+
+// BlankKey is the one key that gets the empty value. A case sets it at most
+// once, so that every value still tells which write it came from.
+const BlankKey = -1
+
+// oddKeys are prefixes of each other, end a byte range, differ only in case or
+// after many bytes, or read as patterns.
+var oddKeys = []string{
+	"a", "a\x00", "a\xff", "A", "aa", "\xff", "\xff\xff", "a*",
+	strings.Repeat("long", 40) + "1", strings.Repeat("long", 40) + "2",
+}
+
+// KeyName returns the key that the store is given for a step's Key.
+func (c Case) KeyName(key int) string {
+	switch {
+	case key < 0:
+		return "blank"
+	case c.OddKeys && key < len(oddKeys):
+		return oddKeys[key]
+	}
+	return "k" + strconv.Itoa(key)
+}
+
+// Concurrent reports whether the case has workers, so that its runs differ.
+func (c Case) Concurrent() bool {
+	return slices.ContainsFunc(c.Steps, func(s Step) bool { return s.Op == Together })
+}
+
+// Lines describes the case, a step a line.
+func (c Case) Lines() []string { return c.lines(c.Steps, "") }
+
+func (c Case) lines(steps []Step, indent string) []string {
+	var lines []string
+	for _, s := range steps {
+		lines = append(lines, indent+c.describe(s))
+		lines = append(lines, c.lines(s.Inside, indent+"  ")...)
+		for i, worker := range s.Workers {
+			lines = append(lines, fmt.Sprintf("%s  worker %d:", indent, i+1))
+			lines = append(lines, c.lines(worker, indent+"    ")...)
+		}
+	}
+	return lines
+}
+
+// describe says what a step does, without the steps that it holds.
+func (c Case) describe(s Step) string {
+	keys := Quote(c.KeyName(s.Key))
+	if s.More > 0 {
+		keys += " to " + Quote(c.KeyName(s.Key+s.More))
+	}
+	switch s.Op {
+	case Set:
+		return fmt.Sprintf("set %s, TTL %v", keys, s.TTL)
+	case Get, Delete:
+		return fmt.Sprintf("%s %s", s.Op, keys)
+	case Sleep:
+		return fmt.Sprintf("sleep %v", s.For)
+	case Await:
+		return fmt.Sprintf("sleep until %v past the deadline of %s", s.For, keys)
+	case Align:
+		return fmt.Sprintf("sleep until a multiple of %v", s.For)
+	case Reopen:
+		return fmt.Sprintf("close, sleep %v, open", s.For)
+	case Together:
+		return fmt.Sprintf("%d workers together, %d times over", len(s.Workers), s.Repeats+1)
+	}
+	if s.Stop {
+		return fmt.Sprintf("scan as far as entry %d", s.At+1)
+	} else if len(s.Inside) > 0 {
+		return fmt.Sprintf("scan, and at entry %d", s.At+1)
+	}
+	return string(s.Op)
+}
+
+// Quote makes a key or a value fit to print, and cuts the middle out of a long one.
+func Quote(text string) string {
+	const end = 10
+	if len(text) > 3*end {
+		text = text[:end] + "..." + text[len(text)-end:]
+	}
+	return strconv.Quote(text)
+}
