@@ -64,7 +64,7 @@ func TestStore(t *testing.T, open func(dir string) (Store, error), traits StoreT
 func storeCampaign(settings gotest.Settings, site storecheck.Site, traits StoreTraits, waivers []StoreWaiver) storecheck.Campaign {
 	campaign := storecheck.Campaign{
 		Execute: site.Execute, Traits: scenario.Traits(traits),
-		Seed: settings.Seed, Cases: 200, Budget: settings.Budget, ShrinkBudget: max(4*time.Second, settings.Budget/2),
+		Seed: settings.Seed, Cases: 200, Budget: settings.Budget, ShrinkBudget: max(3*time.Second, settings.Budget/2),
 	}
 	if settings.Short {
 		campaign.Cases, campaign.ShrinkBudget = 32, campaign.ShrinkBudget/2

@@ -14,8 +14,8 @@ import (
 func (f *Failure) Explain() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\npromise: %s\n", f.Problem, f.Promise.Statement())
-	// The timeline of a hang lacks the step that hung.
-	if len(f.Timeline) == 0 || f.Promise == promise.NoHang {
+	// A run that was cut off leaves no record of what other goroutines were doing.
+	if len(f.Timeline) == 0 || f.Promise == promise.NoHang || f.Promise == promise.NoPanic && f.Case.Concurrent() {
 		section(&text, "case", f.Case.Lines())
 	}
 	section(&text, "timeline, on the fake clock", f.Timeline)

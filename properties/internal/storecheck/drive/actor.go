@@ -57,7 +57,7 @@ func (a *actor) record(call *history.Call, invoke func() error) {
 }
 
 func (a *actor) fail(call *history.Call, broken promise.Promise, failure, stack string) {
-	call.Failure = failure
+	call.Failure, call.End = failure, a.moment()
 	a.end(ending{finding: &history.Finding{
 		Promise: broken, Situation: call.Situation(), Stacks: stack, Timeline: a.timeline(a.log...),
 		Problem: fmt.Sprintf("at %v, %s ended in %s", a.now(), call.Op, failure),

@@ -42,11 +42,17 @@ func (g goroutine) waitsOnBubble() bool {
 	return g.waitsForLock() || strings.Contains(g.state, "(durable)")
 }
 
+// mayWaitForClock is true for a sleeper, and for a call that waits for an answer,
+// which a timer may bring. A janitor that waits on its ticker is taken to hold no lock.
+func (g goroutine) mayWaitForClock() bool {
+	return strings.HasPrefix(g.state, "sleep") || !g.waitsForLock() && strings.Contains(g.stack, ownFrame+"(*actor).record")
+}
+
 // inStore is false for one that waits in this package, or in package testing.
 func (g goroutine) inStore() bool {
 	for _, line := range strings.Split(g.stack, "\n")[1:] {
-		if !startsWithAny(line, "\t", "time.", "sync.", "runtime.", "internal/", "testing.", "testing/") {
-			return !startsWithAny(line, ownFrame, "created by ")
+		if !startsWithAny(line, "\t", "time.", "sync.", "runtime.", "internal/") {
+			return !startsWithAny(line, ownFrame, "testing.", "testing/", "created by ")
 		}
 	}
 	return false

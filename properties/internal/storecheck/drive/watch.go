@@ -14,17 +14,17 @@ import (
 // A hang is told by what the goroutines wait for, or by the processor time that
 // they burn, and never by the time on the wall, which a busy machine stretches.
 const (
-	lookEvery = 20 * time.Millisecond
+	lookEvery = 10 * time.Millisecond
 	// lockedLooks is how many looks in a row must find everything locked.
 	lockedLooks = 3
 	// outsiderLooks takes its place if the test has goroutines outside the
 	// bubble, since one of them may hold the lock.
-	outsiderLooks = 150
+	outsiderLooks = 300
 	// spinLimit is the processor time that may pass with no call returning and
 	// the fake clock still.
 	spinLimit = 5 * time.Second
 	// giveUpLooks ends a run that waits for the outside world, with no verdict.
-	giveUpLooks = 6000
+	giveUpLooks = 12_000
 )
 
 // A stall is a stretch without progress.
@@ -88,11 +88,15 @@ func allLocked(all []goroutine) bool {
 }
 
 func (r *run) locked(all []goroutine) ending {
-	if slices.ContainsFunc(storeSide(all), func(g goroutine) bool { return strings.HasPrefix(g.state, "sleep") }) {
-		return r.hang("frozen-clock", "inconclusive: a goroutine waits for a lock while the store sleeps. "+
-			"If the sleeper holds the lock, only the fake clock is stuck; if not, this is a deadlock", all)
+	if slices.ContainsFunc(storeSide(all), goroutine.mayWaitForClock) {
+		return r.hang("frozen-clock", "inconclusive: a goroutine waits for a lock while another may be waiting for time to pass. "+
+			"If that one holds the lock, only the fake clock is stuck; if not, this is a deadlock", all)
 	}
-	return r.hang("deadlock", "a goroutine waits for a lock, and none can run to release it", all)
+	problem := "a goroutine waits for a lock, and none can run to release it"
+	if slices.ContainsFunc(all, func(g goroutine) bool { return strings.Contains(g.stack, ownFrame+"(*actor).interrupt") }) {
+		problem += "; a scan is open, so see whether the store really has the trait CallsInScan"
+	}
+	return r.hang("deadlock", problem, all)
 }
 
 func (r *run) hang(situation, problem string, all []goroutine) ending {
@@ -102,6 +106,17 @@ func (r *run) hang(situation, problem string, all []goroutine) ending {
 	}}
 }
 
+// storeSide returns the goroutines that are in the store, with the idle ones last.
 func storeSide(all []goroutine) []goroutine {
-	return slices.DeleteFunc(slices.Clone(all), func(g goroutine) bool { return !g.inBubble() || !g.inStore() })
+	var stuck, idle []goroutine
+	for _, g := range all {
+		switch {
+		case !g.inBubble() || !g.inStore():
+		case g.waitsOnBubble() && !g.waitsForLock():
+			idle = append(idle, g)
+		default:
+			stuck = append(stuck, g)
+		}
+	}
+	return append(stuck, idle...)
 }

@@ -56,6 +56,7 @@ func replacements(s Step) [][]Step {
 	vary(s.More > 0, func(v *Step) { v.More /= 2 })
 	vary(s.More > 0, func(v *Step) { v.Key, v.More = s.Key+s.More/2+1, s.More-s.More/2-1 })
 	vary(s.Padding > 0, func(v *Step) { v.Padding = 0 })
+	vary(s.Op == Await && s.For != 1, func(v *Step) { v.For = 1 })
 	vary(s.At > 0, func(v *Step) { v.At = 0 })
 	vary(s.Stop, func(v *Step) { v.Stop = false })
 	for inside := range simplerSteps(s.Inside) {
