@@ -38,9 +38,13 @@ type Options struct {
 	// Memory bounds the bytes held in memory for all subtasks together. Zero
 	// leaves the bound to the backend.
 	Memory int64
-	// NoCache sends every read and write to the store behind the backend.
-	NoCache bool
+	// Cache is the part of Memory, in bytes, for a cache in front of a store, or
+	// [NoCache]. Zero leaves it to the backend, and one with no store ignores it.
+	Cache int64
 }
+
+// NoCache, as [Options.Cache], sends every read and write to the store.
+const NoCache = -1
 
 // A Backend holds the state of one job.
 type Backend interface {
@@ -64,9 +68,10 @@ type TableSpec struct {
 	// Fields is false if each key holds a single item, whose field is empty.
 	// First and Next are then never called.
 	Fields bool
-	// Stamped is false if items never expire. Stamps then need not be kept, and
-	// Due and Refile are never called.
-	Stamped bool
+	// TTL is the state's, in milliseconds, for a backend that wants to fit its
+	// index to it; only the runtime may remove items. If it is zero, stamps need
+	// not be kept, and Due and Refile are never called.
+	TTL int64
 }
 
 // An Item is a value and the time at which it was stamped, in milliseconds.

@@ -65,21 +65,21 @@ func (s *Subtask) SweepSoon() { s.stalled = true }
 // BeginSweep does the first half of one of the cleaner's turns, finding old
 // items, and returns the second, which checks and deletes them. With it a test
 // can spell out what happens in between.
-func (s *Subtask) BeginSweep() (finish func() error) {
+func (s *Subtask) BeginSweep() (finish func() error, err error) {
 	found := make([]findings, len(s.states))
 	for i, state := range s.states {
 		if err := found[i].search(state, s.now); err != nil {
-			_ = s.fail(err) // finish returns it
+			return nil, s.fail(err)
 		}
 	}
 	return func() error {
 		for i, state := range s.states {
-			if err := state.reap(found[i].hints); err != nil {
+			if err := state.reap(found[i].hints, false); err != nil {
 				return err
 			}
 		}
 		return s.err
-	}
+	}, s.err
 }
 
 // nudge tells the cleaner that the clock has moved.
@@ -124,7 +124,7 @@ func (s *Subtask) clean() error {
 
 func (s *Subtask) sweep(request sweepRequest) error {
 	for _, state := range s.states {
-		if err := s.sweepState(state, request.now); err != nil {
+		if err := s.sweepState(state, request); err != nil {
 			return err
 		}
 	}
@@ -134,21 +134,21 @@ func (s *Subtask) sweep(request sweepRequest) error {
 	})
 }
 
-func (s *Subtask) sweepState(state *state, now int64) error {
+func (s *Subtask) sweepState(state *state, request sweepRequest) error {
 	// A backend may give a hint twice, the second time after its item has gone.
 	// One that never drops it must not hang the job: an audit shows what is left.
 	const maxRepeats = 3
 	found := &s.cleaner.found
 	var first engines.Hint
 	for repeats := 0; repeats < maxRepeats && s.ctx.Err() == nil; repeats++ {
-		if err := found.search(state, now); err != nil || len(found.hints) == 0 {
+		if err := found.search(state, request.now); err != nil || len(found.hints) == 0 {
 			return err
 		}
 		if h := found.hints[0]; h.Stamp != first.Stamp || !bytes.Equal(h.Key, first.Key) || !bytes.Equal(h.Field, first.Field) {
 			first = engines.Hint{Key: append(first.Key[:0], h.Key...), Field: append(first.Field[:0], h.Field...), Stamp: h.Stamp}
 			repeats = 0
 		}
-		if err := s.cleanerTurn(func() error { return state.reap(found.hints) }); err != nil {
+		if err := s.cleanerTurn(func() error { return state.reap(found.hints, request.done == nil) }); err != nil {
 			return err
 		}
 	}

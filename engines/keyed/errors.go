@@ -20,12 +20,15 @@ type Error struct {
 	Err    error
 }
 
-func (e *Error) Error() string {
+// Where names the place, with subtasks counted from 1 as Flink shows them.
+func (e *Error) Where() string {
 	if e.Subtask < 0 {
-		return fmt.Sprintf("source, %s: %v", e.During, e.Err)
+		return "source, " + e.During
 	}
-	return fmt.Sprintf("subtask %d, %s: %v", e.Subtask+1, e.During, e.Err)
+	return fmt.Sprintf("subtask %d, %s", e.Subtask+1, e.During)
 }
+
+func (e *Error) Error() string { return e.Where() + ": " + e.Err.Error() }
 
 func (e *Error) Unwrap() error { return e.Err }
 

@@ -64,7 +64,7 @@ const (
 	OpLoopOpen            // Loop
 	OpLoopStep            // Loop; Found, which is false at the end, Field, Value
 	OpLoopClose           // Loop
-	OpSweep               // Key, Now, Field, Value: cleanup has removed an item
+	OpSweep               // Key, Now, Unasked, Field, Value: cleanup has removed an item
 	OpSpare               // Key, Now, Field: cleanup came for an item that had been stamped since
 )
 
@@ -83,6 +83,8 @@ type Access struct {
 	// Key and Now are for cleanup. The other ops have those of the record.
 	Key []byte
 	Now int64
+	// Unasked is set for a sweep that nobody is waiting for.
+	Unasked bool
 }
 
 // Observe has observer called for each access to the subtask's state, before

@@ -4,7 +4,8 @@ import "github.com/keystress/keystress/engines"
 
 // reap deletes the hinted items that are expired now. A hint proves nothing:
 // since it was found, its item may have been stamped, or removed and written anew.
-func (s *state) reap(hints []engines.Hint) error {
+func (s *state) reap(hints []engines.Hint, unasked bool) error {
+	s.access.Unasked = unasked
 	for _, hint := range hints {
 		if s.sub.err != nil {
 			return s.sub.err

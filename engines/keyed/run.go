@@ -7,6 +7,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/keystress/keystress/engines"
 )
 
 // A Summary is what a job did, up to where it stopped.
@@ -16,6 +18,8 @@ type Summary struct {
 	// Elapsed runs from the first read to the end of the final flush. It leaves
 	// out opening, Finish and closing.
 	Elapsed time.Duration
+	// Usage is the backend's, when Elapsed ends.
+	Usage engines.Usage
 }
 
 // Run runs the job to the end of its source. It stops at the first error or
@@ -31,7 +35,7 @@ func (j Job[In, K, Out]) Run(ctx context.Context) (Summary, error) {
 	}
 	start := time.Now()
 	err = x.stream()
-	summary := Summary{Elapsed: time.Since(start)}
+	summary := Summary{Elapsed: time.Since(start), Usage: x.backend.Usage()}
 	for _, w := range x.workers {
 		summary.Records = append(summary.Records, w.sub.records)
 	}

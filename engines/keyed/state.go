@@ -37,7 +37,7 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 		err = errors.New("it is declared twice")
 	default:
 		s.Table, err = sub.backend.Table(engines.TableSpec{
-			Subtask: sub.index, Name: name, Fields: kind == ListKind || kind == MapKind, Stamped: ttl.Millis > 0,
+			Subtask: sub.index, Name: name, Fields: kind == ListKind || kind == MapKind, TTL: ttl.Millis,
 		})
 	}
 	if s.fail(err) == nil {

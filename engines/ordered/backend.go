@@ -19,13 +19,10 @@ import (
 const DefaultMemory = 512 << 20
 
 // Open opens a backend on the store that open gives. The cache takes half of
-// options.Memory, or none with options.NoCache, and the store the rest.
+// options.Memory unless told otherwise, and the store the rest.
 func Open(ctx context.Context, options engines.Options, open Opener) (engines.Backend, error) {
 	memory := cmp.Or(options.Memory, DefaultMemory)
-	cache := memory / 2
-	if options.NoCache {
-		cache = 0
-	}
+	cache := min(max(cmp.Or(options.Cache, memory/2), 0), memory)
 	dir, err := os.MkdirTemp(options.Dir, "keystress-state-")
 	if err != nil {
 		return nil, fmt.Errorf("make a folder for the state: %w", err)

@@ -21,8 +21,26 @@ const (
 	SweepDuringLoop
 	Swept
 	SweepSparedRewritten
+	FreeRunningSweep
 	EventDelivered
 	DriftChecked
+
+	// The hazards from here on are staged by cases, and not counted under load.
+
+	KindAndSetting
+	HostileBytes
+	PrefixKeys
+	EqualHashes
+	BytesReused
+	ExtremeTTL
+	LoopOverPages
+	LoopOverHugeMap
+	FlushDuringLoop
+	WriteRacedSweep
+	Drained
+	ErrorInjected
+	ErrorInLoop
+	ErrorInCleanup
 	hazards
 )
 
@@ -47,22 +65,40 @@ var hazardTable = [hazards]struct {
 	Swept:                {"item-swept", CleanupComplete, "cleanup deleted an item"},
 	SweepSparedRewritten: {"sweep-met-rewritten-item", CleanupSafe, "cleanup came for an item that had been stamped since it was indexed"},
 	EventDelivered:       {"event-delivered", Delivery, "an event's subtask, order and stamp were checked"},
-	DriftChecked:        {"loop-checked-for-drift", SurvivesDrift, "a loop over a map with a TTL was checked for drift"},
+	DriftChecked:         {"loop-checked-for-drift", SurvivesDrift, "a loop over a map with a TTL was checked for drift"},
+	KindAndSetting:       {"all-kinds-and-settings", ModelAgreement, "one case read all five kinds of state, each without a TTL and under all four settings"},
+	HostileBytes:         {"hostile-bytes", Isolation, "a case used a key that was empty or long, or held 0x00 or 0xFF"},
+	PrefixKeys:           {"key-is-prefix-of-key", Isolation, "a case used two keys of which one starts with the other"},
+	EqualHashes:          {"keys-with-equal-hashes", Isolation, "a case used two keys with one hash code"},
+	BytesReused:          {"callers-bytes-overwritten", Isolation, "bytes that a backend had been given were overwritten as its call returned"},
+	ExtremeTTL:           {"extreme-ttl", TTLVisibility, "a state was read whose TTL is 1 ms or overflows a deadline"},
+	LoopOverPages:        {"loop-over-1000-entries", Loops, "a loop gave 1,000 entries or more, so it crossed pages"},
+	LoopOverHugeMap:      {"loop-over-100000-entries", Loops, "a loop gave 100,000 entries or more"},
+	FlushDuringLoop:      {"flush-during-loop", Loops, "the cache was flushed with a loop open"},
+	WriteRacedSweep:      {"write-between-find-and-delete", CleanupSafe, "an item was stamped after a sweep had found it, before it was deleted"},
+	FreeRunningSweep:     {"free-running-sweep", CleanupSafe, "the cleaner deleted an item while nobody was waiting for it"},
+	Drained:              {"drained", CleanupComplete, "the clock was moved past every TTL, and the tables were audited"},
+	ErrorInjected:        {"error-injected", ErrorsSurface, "a call of the backend was made to fail"},
+	ErrorInLoop:          {"error-in-loop", ErrorsSurface, "the call that failed was a step through a map or a list"},
+	ErrorInCleanup:       {"error-in-cleanup", ErrorsSurface, "the call that failed was the cleaner's"},
 }
 
-// Hazards returns all hazards.
-func Hazards() []Hazard {
-	all := make([]Hazard, hazards)
-	for h := range all {
-		all[h] = Hazard(h)
+// Hazards returns the hazards that put a promise to the test.
+func (p Promise) Hazards() []Hazard { return p.hazardsBelow(hazards) }
+
+// HazardsUnderLoad returns those of Hazards that a checked job counts.
+func (p Promise) HazardsUnderLoad() []Hazard { return p.hazardsBelow(KindAndSetting) }
+
+func (p Promise) hazardsBelow(end Hazard) (own []Hazard) {
+	for h := range end {
+		if hazardTable[h].promise == p {
+			own = append(own, h)
+		}
 	}
-	return all
+	return own
 }
 
 func (h Hazard) String() string { return hazardTable[h].name }
-
-// Promise returns the promise that the hazard puts to the test.
-func (h Hazard) Promise() Promise { return hazardTable[h].promise }
 
 // Meaning says what one witness of the hazard is.
 func (h Hazard) Meaning() string { return hazardTable[h].meaning }

@@ -44,7 +44,7 @@ func (s *Set) Table(spec engines.TableSpec) (engines.Table, error) {
 		t.forest = forest.New(p)
 		t.values = t.forest
 	}
-	if spec.Stamped {
+	if spec.TTL > 0 {
 		t.hints = &hints{tree: forest.New(pool.New(&s.budget, hintShares, s.backing()))}
 		t.headSize = stampsSize
 	}

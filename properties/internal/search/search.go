@@ -48,8 +48,7 @@ func (p Property[C]) Check(ctx context.Context, seed int64) *Counterexample[C] {
 	s := shrinking[C]{Property: p, ctx: ctx, tries: 1}
 	defer s.stopCandidates()
 	generator := func(parameters *gopter.GenParameters) *gopter.GenResult {
-		c := p.Generate(parameters)
-		return gopter.NewGenResult(&c, s.shrinker)
+		return gopter.NewGenResult(box[C]{p.Generate(parameters)}, s.shrinker)
 	}
 	parameters := gopter.DefaultGenParameters().CloneWithSeed(seed)
 	parameters.MaxShrinkCount = math.MaxInt
@@ -62,6 +61,11 @@ func (p Property[C]) Check(ctx context.Context, seed int64) *Counterexample[C] {
 	return s.found
 }
 
+// A box keeps gopter from printing every case that it handles.
+type box[C any] struct{ c C }
+
+func (box[C]) String() string { return "" }
+
 type shrinking[C any] struct {
 	Property[C]
 	ctx      context.Context
@@ -72,18 +76,21 @@ type shrinking[C any] struct {
 }
 
 // holds is the condition that gopter checks, first of the case and then of each candidate.
-func (s *shrinking[C]) holds(c *C) bool {
+func (s *shrinking[C]) holds(b box[C]) bool {
 	if s.found != nil {
-		return !s.stillFails(*c, s.tries)
+		return !s.stillFails(b.c, s.tries)
 	}
-	violation := s.Run(*c)
+	violation := s.Run(b.c)
 	if violation == nil {
 		return true
 	}
 	const confirmations, flakyTries = 2, 8
-	s.found, s.deadline = &Counterexample[C]{Case: *c, Violation: violation}, time.Now().Add(s.ShrinkBudget)
+	s.found, s.deadline = &Counterexample[C]{Case: b.c, Violation: violation}, time.Now().Add(s.ShrinkBudget)
+	if violation.Promise == promise.NoRace {
+		s.deadline = time.Time{} // the detector reports each race once, so it cannot recur
+	}
 	for i := 0; i < confirmations && !s.spent(); i++ {
-		if !s.stillFails(*c, 1) {
+		if !s.stillFails(b.c, 1) {
 			s.found.Flaky, s.tries = true, flakyTries
 		}
 	}
@@ -108,14 +115,14 @@ func (s *shrinking[C]) spent() bool { return s.ctx.Err() != nil || !time.Now().B
 // own limit, a count of successes, does not bound.
 func (s *shrinking[C]) shrinker(value any) gopter.Shrink {
 	s.stopCandidates()
-	next, stop := iter.Pull(s.Simpler(*value.(*C)))
+	next, stop := iter.Pull(s.Simpler(value.(box[C]).c))
 	s.stop = stop
 	return func() (any, bool) {
 		if s.spent() {
 			return nil, false
 		}
 		c, ok := next()
-		return &c, ok
+		return box[C]{c}, ok
 	}
 }
 

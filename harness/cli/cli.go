@@ -1,0 +1,121 @@
+// Package cli is the keystress command as a library, so that a program of a few
+// lines can have it with backends and workloads of its own.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/workload"
+	"github.com/keystress/keystress/reports"
+)
+
+// A Program is the keystress command with a choice of backends and workloads.
+type Program struct {
+	// Backends must not be empty. The first is the default.
+	Backends []harness.Backend
+	// Workloads are offered beside the stock ones.
+	Workloads []workload.Workload
+}
+
+// Streams are a command's standard input, output and error.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Main runs the command line of the process, and returns its exit status. It
+// takes over interrupts, so that a command can sum up and remove its files.
+func (p Program) Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second interrupt ends the process at once.
+	defer context.AfterFunc(ctx, stop)()
+	// A closed pipe is then an error like any other, not sudden death.
+	signal.Ignore(syscall.SIGPIPE)
+	return p.Run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr})
+}
+
+type commands struct {
+	Run      runCommand      `cmd:"" help:"Push load through the keyed runtime, and check every read."`
+	Verify   verifyCommand   `cmd:"" help:"Search for broken promises with generated cases."`
+	Replay   replayCommand   `cmd:"" help:"Run saved cases."`
+	Selftest selftestCommand `cmd:"" help:"Plant every known fault, and see the property suite catch it."`
+	List     listCommand     `cmd:"" help:"List the backends, workloads and faults."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
+}
+
+// An invocation is what every command gets.
+type invocation struct {
+	Program
+	Streams
+	ctx    context.Context
+	parsed *kong.Context
+	status int
+}
+
+const usageStatus = 2
+
+// Run runs one command line, without the program's name, and returns its exit status.
+func (p Program) Run(ctx context.Context, args []string, streams Streams) int {
+	in := &invocation{Program: p, Streams: streams, ctx: ctx}
+	if err := in.run(args); err != nil && ctx.Err() == nil {
+		// Joined errors take a line each.
+		fmt.Fprintln(streams.Err, "keystress:", reports.Printable(strings.ReplaceAll(err.Error(), "\n", "; ")))
+		return max(in.status, usageStatus)
+	} else if err != nil && in.status == 0 {
+		return reports.Interrupted.ExitStatus()
+	}
+	return in.status
+}
+
+func (in *invocation) run(args []string) error {
+	if len(in.Backends) == 0 {
+		return errors.New("this program has no backends")
+	}
+	if len(args) == 0 {
+		in.status = usageStatus
+	}
+	if len(args) == 0 || args[0] == "help" {
+		args = append(slices.Clone(args[min(len(args), 1):]), "--help")
+	}
+	helped := false
+	parser, err := kong.New(new(commands),
+		kong.Name("keystress"),
+		kong.Description("Stress and correctness testing for keyed state.\n\nExit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, 130 interrupted."),
+		kong.Writers(in.Out, in.Err),
+		kong.Exit(func(int) { helped = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.Vars{"backend": in.Backends[0].Name, "backends": names(in.Backends, backendName), "workloads": names(in.workloads(), workloadName)},
+	)
+	if err != nil {
+		return err
+	}
+	if in.parsed, err = parser.Parse(args); helped {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return in.parsed.Run(in)
+}
+
+// given returns the first of some flags that the command line sets, or "".
+func (in *invocation) given(flags ...string) string {
+	for _, part := range in.parsed.Path {
+		if part.Flag != nil && slices.Contains(flags, part.Flag.Name) {
+			return part.Flag.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/workload"
+	"github.com/keystress/keystress/properties/fault"
+)
+
+func backendName(b harness.Backend) string    { return b.Name }
+func workloadName(w workload.Workload) string { return w.Name }
+func faultName(f *fault.Fault) string         { return f.Name }
+
+func (p Program) workloads() []workload.Workload { return slices.Concat(p.Workloads, workload.Stock()) }
+
+func names[T any](all []T, name func(T) string) string {
+	var list []string
+	for _, item := range all {
+		list = append(list, name(item))
+	}
+	return strings.Join(list, ", ")
+}
+
+// find returns the item with a name, or an error that suggests the nearest.
+func find[T any](what, wanted string, all []T, name func(T) string) (found T, err error) {
+	hint, nearest := `"keystress list" shows them all`, 1+max(len(wanted)/3, 2)
+	for _, item := range all {
+		if name(item) == wanted {
+			return item, nil
+		}
+		if d := levenshtein.Distance(strings.ToLower(wanted), name(item), nil); d < nearest {
+			hint, nearest = fmt.Sprintf("did you mean %q?", name(item)), d
+		}
+	}
+	return found, fmt.Errorf("there is no %s %.80q; %s", what, wanted, hint)
+}
+
+func (p Program) findBackend(name string) (harness.Backend, error) {
+	return find("backend", name, p.Backends, backendName)
+}
+
+func (p Program) findWorkload(name string) (workload.Workload, error) {
+	return find("workload", name, p.workloads(), workloadName)
+}
+
+// findFault returns nil for no name.
+func findFault(name string) (*fault.Fault, error) {
+	if name == "" {
+		return nil, nil
+	}
+	return find("fault", name, fault.All(), faultName)
+}
+
+type listCommand struct{}
+
+func (listCommand) Run(in *invocation) error {
+	w := tabwriter.NewWriter(in.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "Backends: %s\n\nWorkloads:\n", names(in.Backends, backendName))
+	for _, workload := range in.workloads() {
+		fmt.Fprintf(w, "  %s\t%s\n", workload.Name, workload.About)
+	}
+	fmt.Fprintln(w, "\nFaults:")
+	for _, f := range fault.All() {
+		fmt.Fprintf(w, "  %s\t%s\n", f.Name, f.About)
+	}
+	return w.Flush()
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run(in *invocation) error {
+	build := harness.ThisBuild()
+	_, err := fmt.Fprintf(in.Out, "keystress %s, built with %s\n", build.Version, build.Go)
+	return err
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/properties"
+	"github.com/keystress/keystress/properties/fault"
+	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/reports"
+)
+
+// caseFlags say what cases run on.
+type caseFlags struct {
+	Backend  string `default:"${backend}" help:"One of: ${backends}."`
+	Fault    string `placeholder:"NAME" help:"Plant a fault, to see the checks fail; \"keystress list\" names them."`
+	StateDir string `placeholder:"DIR" help:"Where a disk backend keeps its files while it runs."`
+	outputFlags
+}
+
+func (f *caseFlags) run(in *invocation, command func(harness.Cases) (*reports.Result, error)) (err error) {
+	c := harness.Cases{StateDir: f.StateDir, CaseDir: f.caseDir()}
+	if c.Backend, err = in.findBackend(f.Backend); err != nil {
+		return err
+	}
+	if c.Fault, err = findFault(f.Fault); err != nil {
+		return err
+	}
+	return f.report(in, in.Out, func() (*reports.Result, error) { return command(c) })
+}
+
+type verifyCommand struct {
+	Seed   uint64           `default:"1" help:"The same seed gives the same cases."`
+	Budget span             `placeholder:"TIME" help:"Search for this long (default: 1,600 cases, or 25s if that comes first)."`
+	Cases  count            `placeholder:"N" help:"Stop after this many cases."`
+	Shard  properties.Shard `placeholder:"I/N" help:"Run part I of a campaign that is split into N parts."`
+	Only   string           `placeholder:"PROMISE" help:"Run only the cases aimed at one promise, such as loops."`
+	caseFlags
+}
+
+func (*verifyCommand) Help() string {
+	return `Examples:
+
+	keystress verify --backend pebble
+	keystress verify --seed 7 --budget 10m --shard 2/8 --out results/2
+	keystress verify --fault sweep-races-write`
+}
+
+func (v *verifyCommand) Run(in *invocation) error {
+	return v.run(in, func(c harness.Cases) (*reports.Result, error) {
+		progress, finish := in.progress("cases", int64(v.Cases))
+		defer finish()
+		return harness.Verify(in.ctx, c, properties.Suite{
+			Seed: v.Seed, Budget: time.Duration(v.Budget), Cases: int(v.Cases), Shard: v.Shard,
+			Only: promise.Promise(v.Only), Progress: progress,
+		})
+	})
+}
+
+type replayCommand struct {
+	Files []string `arg:"" name:"file" help:"Files of one or more cases."`
+	caseFlags
+}
+
+func (*replayCommand) Help() string {
+	return `Examples:
+
+	keystress replay testdata/keystress/*.json --backend bolt`
+}
+
+func (r *replayCommand) Run(in *invocation) error {
+	return r.run(in, func(c harness.Cases) (*reports.Result, error) { return harness.Replay(in.ctx, c, r.Files) })
+}
+
+type selftestCommand struct {
+	Seed uint64 `default:"1" help:"The same seed gives the same cases."`
+	caseFlags
+}
+
+func (s *selftestCommand) Run(in *invocation) error {
+	return s.run(in, func(c harness.Cases) (*reports.Result, error) {
+		progress, finish := in.progress("faults", int64(len(fault.All())))
+		defer finish()
+		return harness.Selftest(in.ctx, c, s.Seed, progress)
+	})
+}

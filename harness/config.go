@@ -1,0 +1,102 @@
+// Package harness joins load, a workload, a backend and the checker into a run.
+// Package cli is the keystress command on top of it.
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/harness/workload"
+	"github.com/keystress/keystress/loadgen"
+	"github.com/keystress/keystress/loadgen/trace"
+	"github.com/keystress/keystress/properties/fault"
+)
+
+// A Config describes a run. Workload, Backend and a load are required.
+type Config struct {
+	Workload workload.Workload
+	// TTL replaces the workload's, unless it is zero.
+	TTL time.Duration
+	// Gap replaces the workload's, unless it is zero.
+	Gap time.Duration
+	// ValueSize is the bytes that each stored number is padded to.
+	ValueSize int
+
+	Backend Backend
+	ExternalOptions
+	Resources   engines.Options
+	Parallelism int
+	KeyGroups   int
+	WallClock   bool
+
+	// Load is generated unless there is a Trace. Its Seed and Events apply either
+	// way, and without Fields it has the workload's.
+	Load       loadgen.Spec
+	StringKeys bool
+	Trace      *Trace
+	// Duration, if positive, ends the input after that long.
+	Duration time.Duration
+	// Rate, if positive, is the events a second to offer.
+	Rate float64
+
+	NoVerify bool
+	// CheckMemory bounds the reference model: see [check.Options].
+	CheckMemory int64
+	Drift       time.Duration
+	// Watch also checks for hangs, leaked goroutines and data races. It looks at
+	// the whole process, so nothing else may be running there.
+	Watch bool
+	// Fault is planted in the job, to see the checks fail.
+	Fault *fault.Fault
+
+	// CaseDir, if set, is where a failure is saved once it has been reduced to a case.
+	CaseDir string
+
+	// Print, if set, gets a line for each output.
+	Print io.Writer
+	// Progress, if set, is told a few times a second how many events have been read.
+	Progress func(events int64)
+}
+
+// A Trace is recorded load.
+type Trace struct {
+	// Open is called once for the run, and again if a failure is to be reduced.
+	// It may fail then, as it does for standard input.
+	Open    func() (io.ReadCloser, error)
+	Options trace.Options
+}
+
+// withDefaults returns the configuration as it will run, or why it cannot.
+func (c Config) withDefaults() (Config, error) {
+	c.TTL = cmp.Or(c.TTL, c.Workload.TTL)
+	c.Gap = cmp.Or(c.Gap, c.Workload.Gap)
+	c.ValueSize = cmp.Or(c.ValueSize, workload.MinValueSize)
+	c.Parallelism = cmp.Or(c.Parallelism, 1)
+	c.KeyGroups = cmp.Or(c.KeyGroups, keyed.DefaultKeyGroups)
+	c.Load.Fields = cmp.Or(c.Load.Fields, c.Workload.Fields)
+	c.StringKeys = c.StringKeys || c.Trace != nil || c.Load.KeySize > 0
+	switch {
+	case c.Backend.Open == nil && c.Backend.External == nil:
+		return c, errors.New("the run has no backend")
+	case c.StringKeys && c.Workload.Strings == nil:
+		return c, fmt.Errorf("workload %q does not take string keys", c.Workload.Name)
+	case !c.StringKeys && c.Workload.Ints == nil:
+		return c, fmt.Errorf("workload %q does not take int64 keys", c.Workload.Name)
+	case c.TTL < 0 || c.Gap < 0 || c.Drift < 0 || c.Duration < 0 || c.Load.Events < 0:
+		return c, errors.New("the TTL, the gap, the drift, the duration and the number of events cannot be negative")
+	case !(c.Rate >= 0):
+		return c, fmt.Errorf("the rate must be positive, not %v", c.Rate)
+	case c.ValueSize < workload.MinValueSize || c.ValueSize > engines.MaxValue:
+		return c, fmt.Errorf("the value size must be %d to %d bytes, not %d", workload.MinValueSize, engines.MaxValue, c.ValueSize)
+	case c.NoVerify && c.Drift > 0:
+		return c, errors.New("drift is found by the checker, so it cannot be combined with --no-verify")
+	case c.Trace == nil:
+		return c, c.Load.Validate()
+	}
+	return c, nil
+}

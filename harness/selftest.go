@@ -1,0 +1,101 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/keystress/keystress/engines/script"
+	"github.com/keystress/keystress/properties"
+	"github.com/keystress/keystress/properties/fault"
+	"github.com/keystress/keystress/properties/watch"
+	"github.com/keystress/keystress/reports"
+)
+
+// Selftest plants each fault in turn, or just c.Fault, and runs the ordinary
+// suite against it. It passes if all are caught. Progress, if set, is told how
+// many have been tried. Its results and errors are as for [Run].
+func Selftest(ctx context.Context, c Cases, seed uint64, progress func(faults int64)) (*reports.Result, error) {
+	faults := fault.All()
+	if c.Fault != nil {
+		faults = []*fault.Fault{c.Fault}
+	}
+	flags := targetFlags(c.Backend, c.Fault)
+	Add(&flags, "seed", strconv.FormatUint(seed, 10))
+	result := NewResult(ctx, "selftest", seed, flags)
+	return c.session(ctx, result, func(target properties.Target) error {
+		for i, f := range faults {
+			target.Fault = f
+			check, err := hunt(ctx, target, seed)
+			if err != nil {
+				return fmt.Errorf("fault %s: %w", f.Name, err)
+			}
+			if result.Checks = append(result.Checks, check); progress != nil {
+				progress(int64(i + 1))
+			}
+		}
+		judgeSelftest(result)
+		return nil
+	})
+}
+
+func hunt(ctx context.Context, target properties.Target, seed uint64) (reports.Check, error) {
+	check := reports.Check{Name: target.Fault.Name, Verdict: reports.Fail}
+	if target.Fault.NeedsRaceDetector && !watch.RaceDetector {
+		check.Verdict, check.Note = reports.Unchecked, "only a build with the race detector can see it"
+		return check, nil
+	}
+	start := time.Now()
+	// A number of cases, and no budget, so that a slow machine catches the same faults.
+	findings, err := properties.Suite{Target: target, Seed: seed, Cases: properties.DefaultCases, ShrinkBudget: 2 * time.Second}.Run(ctx)
+	f := findings.Failure
+	if err != nil || f == nil {
+		check.Seconds, check.Note = time.Since(start).Seconds(), fmt.Sprintf("it survived %d cases", findings.Cases)
+		return check, err
+	}
+	check.Seconds, check.Steps = f.FoundAt.Sub(start).Seconds(), f.Case.Size()
+
+	// It is a catch only if the fault is to blame.
+	target.Fault = nil
+	for _, c := range []*script.Case{f.Original, f.Case} {
+		control, err := target.Replay(ctx, c)
+		if err != nil {
+			return check, err
+		}
+		if control.Failure != nil {
+			check.Note = "the case fails without the fault too: " + control.Failure.Violation.Error()
+			return check, nil
+		}
+	}
+	check.Verdict, check.Note = reports.Pass, fmt.Sprintf("caught by %s in case %d", f.Violation.Promise, findings.Cases)
+	return check, nil
+}
+
+func judgeSelftest(result *reports.Result) {
+	var missed []string
+	var seconds []float64
+	var steps []int
+	for _, c := range result.Checks {
+		switch c.Verdict {
+		case reports.Fail:
+			missed = append(missed, c.Name)
+		case reports.Pass:
+			seconds, steps = append(seconds, c.Seconds), append(steps, c.Steps)
+		}
+	}
+	result.Witnesses["fault-caught"] = int64(len(steps))
+	slices.Sort(seconds)
+	slices.Sort(steps)
+	switch n := len(steps); {
+	case len(missed) > 0:
+		result.Verdict, result.Reason = reports.Fail, "not caught: "+strings.Join(missed, ", ")
+	case n == 0:
+		result.Verdict, result.Reason = reports.Inconclusive, "this build cannot see the fault"
+	default:
+		result.Verdict = reports.Pass
+		result.Reason = fmt.Sprintf("%d faults caught; the median took %.3f s and shrank to %d steps", n, seconds[n/2], steps[n/2])
+	}
+}

@@ -1,0 +1,113 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/properties/watch"
+	"github.com/keystress/keystress/reports"
+)
+
+func (r *run[K]) measurements() *reports.Run {
+	m := &reports.Run{
+		LoadSeconds:     r.summary.Elapsed.Seconds(),
+		SubtaskEvents:   r.summary.Records,
+		State:           reports.State(r.summary.Usage),
+		CheckedKeyShare: r.report.KeyShare,
+	}
+	if r.summary.Records == nil {
+		return m // the job never ran, or has hung and still owns the rest
+	}
+	for _, n := range r.summary.Records {
+		m.Events += n
+	}
+	m.EventsPerSecond = float64(m.Events) / max(m.LoadSeconds, 1e-9)
+	m.Input = r.feed.layout()
+	m.HotKeys, m.HotKeysSampled = r.feed.keys.hottest(r.sinks.showKey)
+	digest, outputs := r.sinks.total()
+	m.Outputs = outputs
+	if r.err == nil && r.feed.ended && m.Events == r.feed.events.Load() && !r.WallClock {
+		m.Digest = fmt.Sprintf("%016x", digest)
+	}
+	return m
+}
+
+// judge gives the result its verdict, and the verdict of each promise.
+func (r *run[K]) judge(ctx context.Context, result *reports.Result) {
+	w := &r.report.Witnesses
+	switch v := r.report.Violation; {
+	case v != nil:
+		r.err = nil
+		result.Verdict, result.Reason = reports.Fail, v.Problem
+		result.Violations = []reports.Violation{v.Report()}
+	case r.err != nil:
+		r.err = r.explain(r.err)
+		Abort(ctx, result, r.err)
+	case result.Events == 0:
+		result.Verdict, result.Reason = reports.Inconclusive, "there were no events"
+	case r.NoVerify:
+		result.Verdict, result.Reason = reports.Unchecked, "no answer was checked"
+	case w[promise.Read]+w[promise.ItemAudited] == 0:
+		result.Verdict, result.Reason = reports.Inconclusive, "no state was read or left to audit, so nothing was checked"
+	case r.report.Expires && w[promise.Expiry] == 0:
+		result.Verdict, result.Reason = reports.Inconclusive, "nothing expired; shorten --ttl or lengthen the input"
+	default:
+		result.Verdict = reports.Pass
+	}
+	if !r.NoVerify {
+		r.judgePromises(result)
+	}
+	if r.Duration > 0 && r.feed.events.Load() > 0 {
+		same := r.Config
+		same.Duration, same.Load.Events = 0, r.feed.events.Load()
+		result.Repeat = same.Flags().Command("run")
+	}
+}
+
+func (r *run[K]) judgePromises(result *reports.Result) {
+	promises := []promise.Promise{
+		promise.ModelAgreement, promise.Isolation, promise.TTLVisibility, promise.Loops,
+		promise.CleanupSafe, promise.CleanupComplete, promise.Delivery,
+	}
+	if r.Drift > 0 {
+		promises = append(promises, promise.SurvivesDrift)
+	}
+	promises = append(promises, promise.NoPanic)
+	if r.Watch {
+		promises = append(promises, promise.NoHang, promise.NoLeak, promise.NoRace)
+	}
+	v := r.report.Violation
+	// Of all violations, only drift lets the run go on to its end.
+	finished := r.err == nil && (v == nil || v.Promise == promise.SurvivesDrift)
+	for _, p := range promises {
+		row := r.report.Witnesses.Report(result, p, p.HazardsUnderLoad())
+		witnessed := len(row.Hazards) == 0
+		for _, h := range row.Hazards {
+			witnessed = witnessed || result.Witnesses[h.Name] > 0
+		}
+		switch {
+		case v != nil && v.Promise == p:
+			row.Verdict = reports.Fail
+		case p == promise.NoRace && !watch.RaceDetector:
+			row.Verdict = reports.Unchecked
+		case !finished:
+			row.Verdict = reports.Inconclusive
+		case !witnessed || result.Events == 0:
+			row.Verdict = reports.NotExercised
+		default:
+			row.Verdict = reports.Pass
+		}
+		result.Promises = append(result.Promises, row)
+	}
+}
+
+// explain adds the way out to an error that has one.
+func (r *run[K]) explain(err error) error {
+	if errors.Is(err, engines.ErrOutOfMemory) {
+		return fmt.Errorf("%w; raise --memory, or keep the state on disk with --backend pebble", err)
+	}
+	return err
+}

@@ -1,0 +1,44 @@
+package workload
+
+import (
+	"encoding/binary"
+
+	"github.com/keystress/keystress/loadgen"
+)
+
+// golden is 2^64 over the golden ratio.
+const golden = 0x9e3779b97f4a7c15
+
+// absorb mixes a word into a hash.
+func absorb(h, word uint64) uint64 {
+	h = (h ^ word) * golden
+	return h ^ h>>32
+}
+
+// Hash is an output's term in a run's digest, which is the wrapping sum of them
+// all. docs/workloads.md defines it, since other implementations must match it.
+func Hash[K loadgen.Key](key K, position int64, output Output[K]) uint64 {
+	h := absorb(absorbKey(golden, key), uint64(position))
+	for i := range output {
+		h = absorb(absorbKey(h, output[i].Field), uint64(output[i].Value))
+	}
+	return absorb(h, uint64(len(output)))
+}
+
+func absorbKey[K loadgen.Key](h uint64, key K) uint64 {
+	if n, ok := any(key).(int64); ok {
+		return absorb(h, uint64(n))
+	}
+	return absorbString(h, any(key).(string))
+}
+
+func absorbString(h uint64, s string) uint64 {
+	for h = absorb(h, uint64(len(s))); len(s) >= 8; s = s[8:] {
+		h = absorb(h, binary.LittleEndian.Uint64([]byte(s[:8])))
+	}
+	var last uint64
+	for i := range len(s) {
+		last |= uint64(s[i]) << (8 * i)
+	}
+	return absorb(h, last)
+}

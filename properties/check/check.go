@@ -1,0 +1,170 @@
+// Package check holds a running job to the contract of keyed state. It compares
+// every read with the reference model as it happens, checks that each event
+// arrives once, in order and on its key's subtask, and at the end audits what
+// the backend holds.
+//
+// A broken promise stops the job with a [*promise.Violation] in its error.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/properties/promise"
+)
+
+// DefaultMemory is the model's bound when [Options] gives none.
+const DefaultMemory = 256 << 20
+
+// Options adjust a check.
+type Options struct {
+	// Memory bounds the model, in bytes. When it would grow past that, it
+	// follows a smaller and smaller hashed sample of the keys.
+	Memory int64
+	// Drift, in milliseconds, also checks [promise.SurvivesDrift].
+	Drift int64
+	// Seed chooses the loops that are made to overlap with a sweep.
+	Seed uint64
+	// NoForcedSweeps leaves all sweeps before the audit to the job itself.
+	NoForcedSweeps bool
+	// Tap, if set, is told of each record, with a nil access, and then of each
+	// of its accesses. It is called from all subtasks at once.
+	Tap func(Record, *keyed.Access)
+}
+
+// A Record is the one that a subtask has in hand, for [Options.Tap].
+type Record struct {
+	Subtask  *keyed.Subtask
+	Position int64
+	Key      []byte // valid during the call
+}
+
+// A Checker holds what the check of one job has found.
+type Checker struct {
+	options  Options
+	subtasks []*subtask
+	sent     ledger
+	bytes    atomic.Int64 // of all models
+}
+
+// Job returns a job that does what job does, checked, and the checker to ask
+// when it has ended. The new job may be run once.
+func Job[In, K, Out any](ctx context.Context, job keyed.Job[In, K, Out], options Options) (keyed.Job[Ticket[In], K, Out], *Checker, error) {
+	job, err := job.WithDefaults()
+	if err != nil {
+		return keyed.Job[Ticket[In], K, Out]{}, nil, err
+	}
+	options.Memory = cmp.Or(options.Memory, DefaultMemory)
+	c := &Checker{options: options, sent: newLedger(job.Parallelism, job.KeyGroups, job.Time != nil)}
+	checked := keyed.Job[Ticket[In], K, Out]{
+		KeyBy: keyed.By(func(t Ticket[In]) K { return job.KeyBy.Key(t.Event) }, job.KeyBy.Codec, job.KeyBy.HashCode),
+		Operator: func() keyed.Operator[Ticket[In], K, Out] {
+			s := &subtask{Checker: c, ctx: ctx}
+			c.subtasks = append(c.subtasks, s)
+			return &operator[In, K, Out]{subtask: s, inner: job.Operator(), keyBy: job.KeyBy}
+		},
+		Sink: job.Sink, Parallelism: job.Parallelism, KeyGroups: job.KeyGroups,
+		Backend: job.Backend, Resources: job.Resources, Cleanup: job.Cleanup,
+	}
+	if job.Source != nil {
+		checked.Source = &source[In, K]{ledger: &c.sent, inner: job.Source, keyBy: job.KeyBy, time: job.Time}
+	}
+	if job.Time != nil {
+		checked.Time = func(t Ticket[In]) int64 { return job.Time(t.Event) }
+	}
+	return checked, c, nil
+}
+
+// A Report is what a check has seen.
+type Report struct {
+	// Violation is the broken promise, if there is one.
+	Violation *promise.Violation
+	// Key and Position are those of the record in hand at the violation, or of
+	// the item that cleanup or the audit was at. Key is nil if there is none.
+	Key      []byte
+	Position int64
+
+	Witnesses promise.Witnesses
+	// KeyShare is the share of all keys that the model followed to the end.
+	KeyShare float64
+	// Expires reports whether any state has a TTL.
+	Expires bool
+}
+
+// Report is called when the job has ended, with the job's error. It returns
+// that error again unless it is a violation.
+func (c *Checker) Report(jobErr error) (Report, error) {
+	report := Report{Violation: Violation(jobErr)}
+	var risks []risk
+	var atRisk int64
+	for _, s := range c.subtasks {
+		if s.model == nil {
+			continue
+		}
+		report.Witnesses.Add(&s.model.Witnesses)
+		report.KeyShare += s.sample.share() / float64(len(c.subtasks))
+		report.Expires = report.Expires || slices.ContainsFunc(s.states, func(d keyed.Declaration) bool { return d.TTL.Millis > 0 })
+		risks, atRisk = append(risks, s.risks...), atRisk+s.atRisk
+		if s.violation != nil && s.violation == report.Violation {
+			report.Key, report.Position = append([]byte{}, s.model.Key()...), s.position
+			if s.auditing {
+				report.Position = c.sent.position - 1
+			}
+		}
+	}
+	if report.Violation != nil {
+		return report, nil
+	}
+	report.Violation = driftViolation(risks, atRisk)
+	return report, jobErr
+}
+
+// Violation returns the promise that a job's error shows to be broken, or nil
+// if the job only could not be carried out.
+func Violation(err error) *promise.Violation {
+	if v, ok := errors.AsType[*promise.Violation](err); ok {
+		return v
+	}
+	v := &promise.Violation{}
+	if located, ok := errors.AsType[*keyed.Error](err); ok {
+		v.Where, err = located.Where(), located.Err
+	}
+	if p, ok := errors.AsType[*keyed.PanicError](err); ok {
+		v.Promise, v.Problem, v.Detail = promise.NoPanic, fmt.Sprintf("a call panicked with %.300q", p.Value), p.Stack
+		return v
+	}
+	if errors.Is(err, engines.ErrContract) {
+		v.Promise, v.Problem = promise.ModelAgreement, err.Error()
+		return v
+	}
+	return nil
+}
+
+// A risk is a record that would break under drift.
+type risk struct {
+	position int64
+	*promise.Violation
+}
+
+const maxRisksNamed = 10
+
+func driftViolation(risks []risk, total int64) *promise.Violation {
+	if total == 0 {
+		return nil
+	}
+	slices.SortFunc(risks, func(a, b risk) int { return cmp.Compare(a.position, b.position) })
+	risks = risks[:min(len(risks), maxRisksNamed)]
+	lines := []string{fmt.Sprintf("Records at risk: %d. Looping over entries, with no get inside, is safe. The first:", total)}
+	for _, r := range risks {
+		lines = append(lines, fmt.Sprintf("  %s: key %s, field %s has %s to live", r.Where, r.Key, r.Field, r.Actual))
+	}
+	risks[0].Detail = strings.Join(lines, "\n")
+	return risks[0].Violation
+}

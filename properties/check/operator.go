@@ -1,0 +1,50 @@
+package check
+
+import (
+	"io"
+
+	"github.com/keystress/keystress/engines/keyed"
+)
+
+// An operator wraps the job's own, and tells the subtask's checker of each
+// record. It finds the key for itself, in case the runtime has the wrong one.
+type operator[In, K, Out any] struct {
+	*subtask
+	inner keyed.Operator[In, K, Out]
+	keyBy keyed.Selector[In, K]
+}
+
+func (o *operator[In, K, Out]) Open(runtime *keyed.Subtask) error {
+	if err := o.inner.Open(runtime); err != nil {
+		return err
+	}
+	o.open(runtime, keyed.Show(o.keyBy.Codec))
+	return nil
+}
+
+func (o *operator[In, K, Out]) Process(c *keyed.Context[K, Out], t Ticket[In]) (err error) {
+	o.key, o.previousKey = o.previousKey, o.key
+	if o.key, err = o.keyBy.Codec.Append(o.key[:0], o.keyBy.Key(t.Event)); err != nil {
+		return err
+	}
+	if err := o.begin(&t.terms); err != nil {
+		return err
+	}
+	return o.inner.Process(c, t.Event)
+}
+
+func (o *operator[In, K, Out]) Finish() error {
+	if finisher, ok := o.inner.(keyed.Finisher); ok {
+		if err := finisher.Finish(); err != nil {
+			return err
+		}
+	}
+	return o.audit()
+}
+
+func (o *operator[In, K, Out]) Close() error {
+	if closer, ok := o.inner.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+// Package fault plants faults in a job, to show that the checks find them.
+//
+// Each is a wrapper around the job's backend, source or key selector: the real
+// runtime has no branch for them, and no check knows of them.
+package fault
+
+import (
+	"context"
+	"slices"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/keyed"
+)
+
+// A Fault is one way in which keyed state goes wrong.
+type Fault struct {
+	Name  string
+	About string
+	// Hard is set if it takes a large map, a flush, a hot key or many operations.
+	Hard bool
+	// NeedsRaceDetector is set if it never changes an answer.
+	NeedsRaceDetector bool
+
+	// inTable replaces some of a table's methods.
+	inTable func(*table)
+	// inBatch reorders the indexes of one batch of records, which it may also drop
+	// or repeat, given their keys' hash codes.
+	inBatch func(order []int, hashCode func(int) int32) []int
+	// inHashCode changes the hash code by which records are routed.
+	inHashCode func(int32) int32
+}
+
+// All returns every fault.
+func All() []*Fault {
+	return slices.Concat(isolationFaults, ttlFaults, cleanupFaults, loopFaults, errorFaults, deliveryFaults, hardFaults)
+}
+
+// Plant returns job with the fault in it, or as it is if the fault is nil. The
+// job must name its backend.
+func Plant[In, K, Out any](f *Fault, job keyed.Job[In, K, Out]) keyed.Job[In, K, Out] {
+	if f == nil {
+		return job
+	}
+	keyBy := job.KeyBy
+	if f.inTable != nil {
+		job.Backend = f.wrap(job.Backend)
+	}
+	if f.inBatch != nil {
+		job.Source = &source[In]{job.Source, f, func(record In) int32 { return keyBy.HashCode(keyBy.Key(record)) }}
+	}
+	if f.inHashCode != nil {
+		job.KeyBy.HashCode = func(key K) int32 { return f.inHashCode(keyBy.HashCode(key)) }
+	}
+	return job
+}
+
+func (f *Fault) wrap(open engines.Factory) engines.Factory {
+	return func(ctx context.Context, options engines.Options) (engines.Backend, error) {
+		inner, err := open(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		return &backend{Backend: inner, ctx: ctx, fault: f}, nil
+	}
+}

@@ -1,0 +1,169 @@
+package fault
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"sync"
+
+	"github.com/keystress/keystress/engines"
+)
+
+// A backend hands out tables with a fault in them, and holds what they share.
+type backend struct {
+	engines.Backend
+	ctx    context.Context // ends the goroutines that a fault blocks or leaks
+	fault  *Fault
+	tables []*table
+
+	scratch [64]byte
+	counter int
+}
+
+func (b *backend) Table(spec engines.TableSpec) (engines.Table, error) {
+	inner, err := b.Backend.Table(spec)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{backend: b, spec: spec, latest: math.MinInt64}
+	t.use(inner)
+	b.fault.inTable(t)
+	b.tables = append(b.tables, t)
+	return t, nil
+}
+
+// A table calls the functions in its fields, which start as the real table's methods.
+type table struct {
+	backend *backend
+	spec    engines.TableSpec
+	real    engines.Table
+	latest  int64 // the highest stamp written, which is all that a table knows of the clock
+
+	get    func(key, field []byte) (engines.Item, bool, error)
+	put    func(key, field []byte, item engines.Item) error
+	delete func(key, field []byte) error
+	first  func(key []byte, into *engines.Entry) (bool, error)
+	next   func(key, after []byte, into *engines.Entry) (bool, error)
+	keys   func(yield func([]byte) bool) error
+	due    func(cutoff int64, yield func(engines.Hint) bool) error
+	refile func(engines.Hint) error
+	flush  func() error
+}
+
+func (t *table) use(r engines.Table) {
+	t.real, t.get, t.put, t.delete, t.first, t.next = r, r.Get, r.Put, r.Delete, r.First, r.Next
+	t.keys, t.due, t.refile, t.flush = r.Keys, r.Due, r.Refile, r.Flush
+}
+
+func (t *table) Get(key, field []byte) (engines.Item, bool, error)      { return t.get(key, field) }
+func (t *table) Delete(key, field []byte) error                         { return t.delete(key, field) }
+func (t *table) First(key []byte, e *engines.Entry) (bool, error)       { return t.first(key, e) }
+func (t *table) Next(key, after []byte, e *engines.Entry) (bool, error) { return t.next(key, after, e) }
+func (t *table) Keys(yield func([]byte) bool) error                     { return t.keys(yield) }
+func (t *table) Due(cutoff int64, yield func(engines.Hint) bool) error  { return t.due(cutoff, yield) }
+func (t *table) Refile(h engines.Hint) error                            { return t.refile(h) }
+func (t *table) Flush() error                                           { return t.flush() }
+
+func (t *table) Put(key, field []byte, item engines.Item) error {
+	t.latest = max(t.latest, item.Stamp)
+	return t.put(key, field, item)
+}
+
+// An address is a key and a field, as a map's key.
+type address struct{ key, field string }
+
+func at(key, field []byte) address { return address{string(key), string(field)} }
+
+func clone(item engines.Item) engines.Item {
+	return engines.Item{Value: bytes.Clone(item.Value), Stamp: item.Stamp}
+}
+
+// renameKeys stores each key under another.
+func (t *table) renameKeys(rename func([]byte) []byte) {
+	t.get = func(key, field []byte) (engines.Item, bool, error) { return t.real.Get(rename(key), field) }
+	t.put = func(key, field []byte, item engines.Item) error { return t.real.Put(rename(key), field, item) }
+	t.delete = func(key, field []byte) error { return t.real.Delete(rename(key), field) }
+	t.first = func(key []byte, e *engines.Entry) (bool, error) { return t.real.First(rename(key), e) }
+	t.next = func(key, after []byte, e *engines.Entry) (bool, error) { return t.real.Next(rename(key), after, e) }
+}
+
+// changeGets lets change alter each item that Get finds, or hide it.
+func (t *table) changeGets(change func(key, field []byte, item *engines.Item) (visible bool)) {
+	t.get = func(key, field []byte) (engines.Item, bool, error) {
+		item, found, err := t.real.Get(key, field)
+		found = found && change(key, field, &item)
+		return item, found, err
+	}
+}
+
+// changeSteps lets change alter each entry that First or Next finds.
+func (t *table) changeSteps(change func(key []byte, e *engines.Entry, first bool)) {
+	t.first = func(key []byte, e *engines.Entry) (found bool, err error) {
+		if found, err = t.real.First(key, e); found {
+			change(key, e, true)
+		}
+		return found, err
+	}
+	t.next = func(key, after []byte, e *engines.Entry) (found bool, err error) {
+		if found, err = t.real.Next(key, after, e); found {
+			change(key, e, false)
+		}
+		return found, err
+	}
+}
+
+// changePuts lets change alter each item that is written, or drop the write.
+func (t *table) changePuts(change func(key, field []byte, item *engines.Item) (keep bool)) {
+	t.put = func(key, field []byte, item engines.Item) error {
+		if !change(key, field, &item) {
+			return nil
+		}
+		return t.real.Put(key, field, item)
+	}
+}
+
+// onDelete calls note before each deletion.
+func (t *table) onDelete(note func(key, field []byte)) {
+	t.delete = func(key, field []byte) error {
+		note(key, field)
+		return t.real.Delete(key, field)
+	}
+}
+
+// filterHints hides the hints for which keep is false.
+func (t *table) filterHints(keep func(engines.Hint) bool) {
+	t.due = func(cutoff int64, yield func(engines.Hint) bool) error {
+		return t.real.Due(cutoff, func(h engines.Hint) bool { return !keep(h) || yield(h) })
+	}
+}
+
+// watchHints returns the set that Due adds the addresses of its hints to.
+func (t *table) watchHints() *addressSet {
+	found := new(addressSet)
+	t.filterHints(func(h engines.Hint) bool {
+		found.add(at(h.Key, h.Field))
+		return true
+	})
+	return found
+}
+
+// An addressSet may be shared with Due, which runs beside the other methods.
+type addressSet struct{ members sync.Map }
+
+func (s *addressSet) add(a address) { s.members.Store(a, nil) }
+
+func (s *addressSet) has(a address) bool {
+	_, found := s.members.Load(a)
+	return found
+}
+
+func (s *addressSet) take(a address) bool {
+	_, found := s.members.LoadAndDelete(a)
+	return found
+}
+
+// has reports whether the real table holds an item. A fault may lose an error.
+func (t *table) has(key, field []byte) bool {
+	_, found, _ := t.real.Get(key, field)
+	return found
+}

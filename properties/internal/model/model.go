@@ -1,0 +1,186 @@
+// Package model is the reference model: a second statement of the rules of
+// keyed state, in plain Go, that shares no logic with the runtime.
+//
+// It is told of each access with the answer that was given, and says whether
+// the rules allow that answer. Where they allow two, it remembers which it got.
+package model
+
+import (
+	"math"
+
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/properties/promise"
+)
+
+// A Model follows the state of a set of keys. It is not safe for concurrent use.
+type Model struct {
+	Witnesses promise.Witnesses
+
+	// If Drift is positive, AtRisk is told of each read, inside a loop over the
+	// same map, of an entry that expires within that many milliseconds.
+	Drift  int64
+	AtRisk func(*promise.Violation)
+
+	showKey func([]byte) string
+	states  []*state
+	bytes   int64
+	audits  int32
+
+	// The record in hand.
+	key   []byte
+	now   int64
+	loops []loop
+}
+
+// A state is what one declared state holds for every key.
+type state struct {
+	keyed.Declaration
+	scopes map[string]*scope
+
+	current *scope // of the record's key, if it has been looked up
+	finger  place  // in current, of the item used last
+}
+
+// New returns a model of empty states, whose tables it does not use.
+func New(states []keyed.Declaration, showKey func([]byte) string) *Model {
+	m := &Model{showKey: showKey}
+	for _, declaration := range states {
+		m.states = append(m.states, &state{Declaration: declaration, scopes: map[string]*scope{}})
+	}
+	return m
+}
+
+// Begin starts a record. The model refers to key until the next one.
+func (m *Model) Begin(key []byte, now int64) {
+	m.key, m.now, m.loops = key, now, m.loops[:0]
+	for _, s := range m.states {
+		s.current = nil
+	}
+}
+
+// Key returns the key that the model is at: after a violation, the one concerned.
+func (m *Model) Key() []byte { return m.key }
+
+// Check applies an access, and returns what it violates, if anything.
+func (m *Model) Check(a *keyed.Access) *promise.Violation {
+	s := m.states[a.State]
+	switch a.Op {
+	case keyed.OpGet:
+		return m.get(s, a)
+	case keyed.OpPut:
+		m.put(s, a)
+	case keyed.OpRemove:
+		m.removeField(s, a.Field)
+	case keyed.OpClear:
+		m.clear(s)
+	case keyed.OpIsEmpty:
+		return m.isEmpty(s, a)
+	case keyed.OpAppend:
+		m.insert(s, m.scope(s).end(), nil, a.Value)
+	case keyed.OpList:
+		return m.list(s, a.Values)
+	case keyed.OpLoopOpen:
+		m.openLoop(s, a.Loop)
+	case keyed.OpLoopStep:
+		return m.step(s, a)
+	case keyed.OpLoopClose:
+		m.closeLoop(s, a.Loop)
+	case keyed.OpSweep:
+		return m.sweep(s, a)
+	case keyed.OpSpare:
+		m.Witnesses[promise.SweepSparedRewritten]++
+	}
+	return nil
+}
+
+// CheckPresence is Check for a get or a loop's step whose value was not seen.
+func (m *Model) CheckPresence(a *keyed.Access) *promise.Violation {
+	if it := m.find(m.states[a.State], a.Field); it != nil {
+		a.Value = it.value
+	}
+	return m.Check(a)
+}
+
+// Expired yields the items that expire after from and no later than to.
+func (m *Model) Expired(from, to int64, yield func(state int, field string, deadline int64)) {
+	for i, s := range m.states {
+		for _, sc := range s.scopes {
+			for it := range sc.all {
+				if s.expired(it.stamp, to) && !s.expired(it.stamp, from) {
+					yield(i, it.field, s.deadline(it.stamp))
+				}
+			}
+		}
+	}
+}
+
+// deadline returns the first instant at which an item is expired.
+func (s *state) deadline(stamp int64) int64 {
+	if stamp > math.MaxInt64-s.TTL.Millis {
+		return math.MaxInt64
+	}
+	return stamp + s.TTL.Millis
+}
+
+func (s *state) expired(stamp, now int64) bool {
+	return s.TTL.Millis > 0 && s.deadline(stamp) <= now
+}
+
+// scope returns what a state holds for the record's key, which may be nil.
+func (m *Model) scope(s *state) *scope {
+	if s.current == nil {
+		s.current, s.finger = s.scopes[string(m.key)], place{}
+	}
+	return s.current
+}
+
+// What a key and an item cost in memory besides their bytes, roughly.
+const (
+	scopeOverhead = 128
+	itemOverhead  = 80
+)
+
+// Bytes estimates the model's memory.
+func (m *Model) Bytes() int64 { return m.bytes }
+
+// Forget drops the keys for which keep is false. It is called between records.
+func (m *Model) Forget(keep func(key string) bool) {
+	m.bytes = 0
+	for _, s := range m.states {
+		kept := map[string]*scope{} // a map does not shrink
+		for key, sc := range s.scopes {
+			if keep(key) {
+				kept[key] = sc
+				m.bytes += scopeOverhead + int64(len(key))
+				for it := range sc.all {
+					m.bytes += it.bytes()
+				}
+			}
+		}
+		s.scopes, s.current = kept, nil
+	}
+}
+
+// insert adds an item, stamped now, for the record's key.
+func (m *Model) insert(s *state, at place, field, value []byte) {
+	if m.scope(s) == nil {
+		s.current = newScope()
+		s.scopes[string(m.key)] = s.current
+		m.bytes += scopeOverhead + int64(len(m.key))
+	}
+	it := item{field: string(field), value: append([]byte{}, value...), stamp: m.now}
+	m.bytes += it.bytes()
+	s.current.insert(at, it)
+}
+
+// remove drops an item of any key, and returns the place of the one after it.
+func (m *Model) remove(s *state, key []byte, sc *scope, at place) place {
+	m.bytes -= sc.at(at).bytes()
+	at = sc.remove(at)
+	if sc.at(place{}) == nil {
+		delete(s.scopes, string(key))
+		m.bytes -= scopeOverhead + int64(len(key))
+		s.current = nil
+	}
+	return at
+}

@@ -1,0 +1,155 @@
+package model
+
+import (
+	"bytes"
+
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/properties/promise"
+)
+
+func (m *Model) find(s *state, field []byte) (it *item) {
+	sc := m.scope(s)
+	s.finger, it = sc.find(field, s.finger)
+	return it
+}
+
+func (m *Model) get(s *state, a *keyed.Access) *promise.Violation {
+	it := m.find(s, a.Field)
+	if m.Drift > 0 {
+		m.checkDrift(s, it)
+	}
+	return m.read(s, it, a)
+}
+
+// read is the point read of the item at the state's finger, if there is one.
+//
+//	stored    never-expired  return-expired       effect
+//	live      the value      the value            stamped now under on-read
+//	expired   absent         the value or absent  removed
+func (m *Model) read(s *state, it *item, a *keyed.Access) *promise.Violation {
+	m.Witnesses[promise.Read]++
+	if it == nil {
+		if a.Found {
+			return m.wrongValue(s, nil, a)
+		}
+		return nil
+	}
+	expired := m.meet(s, it)
+	switch {
+	case a.Found && !bytes.Equal(a.Value, it.value):
+		return m.wrongValue(s, it, a)
+	case a.Found && expired && !s.TTL.ReturnExpired:
+		return m.violation(promise.TTLVisibility, "a read gave an expired item", s, a.Field, m.describe(s, it), s.ShowValue(a.Value))
+	case !a.Found && !expired:
+		return m.violation(s.visibility(), "a live item was read as absent", s, a.Field, m.describe(s, it), absent)
+	case expired:
+		m.witnessIf(a.Found, promise.ExpiredReturned)
+		m.remove(s, m.key, s.current, s.finger)
+	default:
+		m.touch(s, it)
+	}
+	return nil
+}
+
+// meet reports whether an item that a read has come to is expired.
+func (m *Model) meet(s *state, it *item) (expired bool) {
+	if s.TTL.Millis == 0 {
+		return false
+	}
+	deadline := s.deadline(it.stamp)
+	if deadline > m.now {
+		m.witnessIf(deadline-1 == m.now, promise.ReadBeforeDeadline)
+		return false
+	}
+	m.Witnesses[promise.Expiry]++
+	m.witnessIf(deadline == m.now, promise.ReadAtDeadline)
+	m.witnessIf(deadline == m.now-1, promise.ReadAfterDeadline)
+	return true
+}
+
+// touch is what a read does to a live item.
+func (m *Model) touch(s *state, it *item) {
+	if s.TTL.OnRead && it.stamp != m.now {
+		it.stamp = m.now
+		m.Witnesses[promise.ReadStamped]++
+	}
+}
+
+func (m *Model) witnessIf(occurred bool, hazard promise.Hazard) {
+	if occurred {
+		m.Witnesses[hazard]++
+	}
+}
+
+func (m *Model) put(s *state, a *keyed.Access) {
+	m.witnessIf(m.looping(s), promise.WriteDuringLoop)
+	it := m.find(s, a.Field)
+	if it == nil {
+		m.insert(s, s.finger, a.Field, a.Value)
+		return
+	}
+	m.bytes += int64(len(a.Value) - len(it.value))
+	it.value, it.stamp = append(it.value[:0], a.Value...), m.now
+}
+
+func (m *Model) removeField(s *state, field []byte) {
+	if m.find(s, field) != nil {
+		m.witnessIf(m.looping(s), promise.WriteDuringLoop)
+		m.remove(s, m.key, s.current, s.finger)
+	}
+}
+
+func (m *Model) clear(s *state) {
+	m.witnessIf(m.looping(s) && m.scope(s) != nil, promise.WriteDuringLoop)
+	for sc := m.scope(s); sc.at(place{}) != nil; {
+		last := sc.end()
+		last.index--
+		m.remove(s, m.key, sc, last)
+	}
+}
+
+// isEmpty counts live entries; under return-expired it may count expired ones.
+func (m *Model) isEmpty(s *state, a *keyed.Access) *promise.Violation {
+	m.Witnesses[promise.Read]++
+	sc := m.scope(s)
+	for it := range sc.all {
+		if !s.expired(it.stamp, m.now) {
+			if !a.Found {
+				return m.violation(s.visibility(), "a map with a live entry was called empty", s, []byte(it.field), "not empty", "empty")
+			}
+			return nil
+		}
+	}
+	switch {
+	case a.Found && sc == nil:
+		return m.violation(promise.ModelAgreement, "a map with no entries was not called empty", s, nil, "empty", "not empty")
+	case a.Found && !s.TTL.ReturnExpired:
+		return m.violation(promise.TTLVisibility, "a map whose entries have all expired was not called empty", s, nil, "empty", "not empty")
+	case !a.Found && s.TTL.ReturnExpired:
+		m.clear(s) // they have been seen to be gone
+	}
+	return nil
+}
+
+// sweep follows the removal of an item by cleanup.
+func (m *Model) sweep(s *state, a *keyed.Access) *promise.Violation {
+	sc := s.scopes[string(a.Key)]
+	var at place
+	var it *item
+	if s.Kind == keyed.ListKind {
+		for it = sc.at(at); it != nil && !bytes.Equal(it.value, a.Value); it = sc.at(at) {
+			at = sc.after(at)
+		}
+	} else {
+		at, it = sc.find(a.Field, at)
+	}
+	if it == nil || !s.expired(it.stamp, a.Now) {
+		return m.wrongSweep(s, it, a)
+	}
+	m.Witnesses[promise.Swept]++
+	m.witnessIf(a.Unasked, promise.FreeRunningSweep)
+	m.Witnesses[promise.Expiry]++
+	m.witnessIf(m.looping(s) && bytes.Equal(a.Key, m.key), promise.SweepDuringLoop)
+	m.remove(s, a.Key, sc, at)
+	return nil
+}

@@ -1,0 +1,76 @@
+package trial
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/engines/script"
+	"github.com/keystress/keystress/properties/promise"
+)
+
+// countStaged counts the hazards that follow from the text of a case that has passed.
+func (t *trial) countStaged() {
+	w := &t.witnesses
+	for _, table := range t.tables {
+		w[promise.BytesReused] += int64(table.reuses)
+	}
+	if t.injector.fired.Load() {
+		t.countInjected() // and the case has stopped short of the rest
+		return
+	}
+	keys := slices.Sorted(maps.Keys(t.judges))
+	hashes := map[int32]bool{}
+	for i, key := range keys {
+		count(w, promise.HostileBytes, hostile(key))
+		count(w, promise.PrefixKeys, i > 0 && strings.HasPrefix(key, keys[i-1]))
+		count(w, promise.EqualHashes, hashes[keyed.HashString(key)])
+		hashes[keyed.HashString(key)] = true
+	}
+	type setting struct {
+		kind                            keyed.Kind
+		expires, onRead, returnsExpired bool
+	}
+	settings := map[setting]bool{}
+	for _, j := range t.judges {
+		for state := range j.read {
+			s := t.c.States[state]
+			settings[setting{s.Kind, s.TTL.Millis > 0, s.TTL.OnRead, s.TTL.ReturnExpired}] = true
+			count(w, promise.ExtremeTTL, s.TTL.Millis == 1 || t.c.Steps[j.index].At > math.MaxInt64-s.TTL.Millis)
+		}
+	}
+	count(w, promise.KindAndSetting, len(settings) == 5*5)
+	count(w, promise.Drained, t.Subject == nil && drains(t.c))
+}
+
+func count(w *promise.Witnesses, h promise.Hazard, occurred bool) {
+	if occurred {
+		w[h]++
+	}
+}
+
+func hostile(text string) bool {
+	return text == "" || len(text) > 255 || strings.Contains(text, "\x00") || strings.Contains(text, "\xff")
+}
+
+// drains reports whether a case's last step comes after every deadline.
+func drains(c *script.Case) bool {
+	n := len(c.Steps)
+	if n < 2 || c.Steps[n-1].Op.OnState() {
+		return false
+	}
+	var longest int64
+	for _, s := range c.States {
+		longest = max(longest, s.TTL.Millis)
+	}
+	return longest > 0 && uint64(c.Steps[n-1].At-c.Steps[n-2].At) >= uint64(longest)
+}
+
+func (t *trial) countInjected() {
+	method := t.c.Fail.Method
+	t.witnesses[promise.ErrorInjected]++
+	count(&t.witnesses, promise.ErrorInLoop, method == "next")
+	count(&t.witnesses, promise.ErrorInCleanup, method == "due" || method == "refile")
+}

@@ -1,0 +1,144 @@
+package trial
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/engines/script"
+	"github.com/keystress/keystress/properties/check"
+	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/reports"
+)
+
+// A story collects the timeline of a case. The methods of a nil story do nothing.
+type story struct {
+	c *script.Case
+
+	mu      sync.Mutex
+	moments []*reports.Moment
+}
+
+func (s *story) add(m reports.Moment) *reports.Moment {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.moments = append(s.moments, &m)
+	return &m
+}
+
+func (s *story) item(key []byte, state int, field *string) string {
+	name := fmt.Sprintf("%s %.40s", quote(key), s.c.States[state].Name)
+	if field != nil && s.c.States[state].Kind == keyed.MapKind {
+		name += "[" + quote(*field) + "]"
+	}
+	return name
+}
+
+// expiries tells of a key's items that have expired since its last record.
+func (s *story) expiries(j *judge, from, to int64) {
+	j.model.Expired(from, to, func(state int, field string, deadline int64) {
+		ttl := s.c.States[state].TTL.Millis
+		s.add(reports.Moment{At: deadline, Kind: reports.Expired, Item: s.item(j.key, state, &field), Text: fmt.Sprintf("its TTL of %d ms is over", ttl)})
+	})
+}
+
+func (s *story) tap(_ check.Record, a *keyed.Access) {
+	if a != nil && a.Op == keyed.OpSweep {
+		s.add(reports.Moment{At: a.Now, Kind: reports.Swept, Item: s.item(a.Key, a.State, new(string(a.Field))), Text: "removed by cleanup"})
+	}
+}
+
+// start tells of a call before it is made, in case it never returns.
+func (s *story) start(j *judge, c script.Call) *reports.Moment {
+	if s == nil || c.Op == script.CloseLoop {
+		return nil
+	}
+	m := reports.Moment{At: s.c.Steps[j.index].At, Kind: reports.Other, Text: string(c.Op)}
+	var field *string
+	switch c.Op {
+	case script.Put, script.Set, script.Add:
+		m.Kind, field = reports.Written, &c.Field
+		m.Text += " " + strings.Trim(fmt.Sprint(c.Values), "[]")
+	case script.Remove:
+		m.Kind, field = reports.Removed, &c.Field
+	case script.Clear:
+		m.Kind = reports.Removed
+	case script.Get, script.Contains:
+		m.Kind, field = reports.Read, &c.Field
+	case script.IsEmpty, script.Next:
+		m.Kind = reports.Read
+	case script.OpenEntries, script.OpenFields:
+		m.Text = "loop over the " + strings.TrimPrefix(m.Text, "open-")
+	}
+	if c.Op.OnState() {
+		m.Item = s.item(j.key, c.State, field)
+	}
+	m.Text = strings.Repeat("· ", len(j.loops)) + m.Text
+	return s.add(m)
+}
+
+func (s *story) finish(m *reports.Moment, c script.Call, a script.Answer, err error) {
+	if m == nil || m.Kind != reports.Read || err != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case c.Op != script.Next:
+		m.Text += fmt.Sprintf(" gives %.80s", a.Spell(s.c.States[c.State].Kind, c.Op))
+	case a.Found:
+		m.Item, m.Text = m.Item+"["+quote(a.Field)+"]", m.Text+" reaches it"
+	default:
+		m.Text += " ends the loop"
+	}
+}
+
+// timeline returns the story in a few lines, ending with the violation.
+func (s *story) timeline(v *promise.Violation) []reports.Moment {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []reports.Moment
+	for _, m := range s.moments {
+		all = append(all, *m)
+	}
+	// An item expires before anything else happens at that instant.
+	later := func(m reports.Moment) bool { return m.Kind != reports.Expired }
+	slices.SortStableFunc(all, func(a, b reports.Moment) int {
+		if a.At != b.At || later(a) == later(b) {
+			return cmp.Compare(a.At, b.At)
+		} else if later(a) {
+			return 1
+		}
+		return -1
+	})
+	var short []reports.Moment
+	for len(all) > 0 {
+		n := 1
+		for n < len(all) && all[n].At == all[0].At && (all[n].Kind == all[0].Kind || n > 16) {
+			n++
+		}
+		short, all = append(short, elide(all[:n], 2, 3)...), all[n:]
+	}
+	short = elide(short, 12, 28)
+	end := reports.Moment{Kind: reports.Broken, Text: v.Promise.Statement()}
+	if len(short) > 0 {
+		end.At = short[len(short)-1].At
+	}
+	return append(short, end)
+}
+
+// elide keeps the first and last few moments.
+func elide(moments []reports.Moment, first, last int) []reports.Moment {
+	left := len(moments) - first - last
+	if left < 2 {
+		return moments
+	}
+	gap := reports.Moment{At: moments[first].At, Kind: reports.Other, Text: fmt.Sprintf("(%d more)", left)}
+	return slices.Concat(moments[:first], []reports.Moment{gap}, moments[first+left:])
+}

@@ -1,0 +1,172 @@
+package properties
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/engines/script"
+	"github.com/keystress/keystress/properties/check"
+)
+
+// A Recorder writes down, as a case, what a checked job does on the way to a
+// failure that an earlier run has found: all that it does with the failing key,
+// and the last few records of the others.
+type Recorder struct {
+	key      string
+	position int64
+
+	mu       sync.Mutex
+	states   []script.State
+	subtasks map[*keyed.Subtask]*recording
+	values   map[string]int64
+}
+
+// NewRecorder returns a recorder for the failure in a report.
+func NewRecorder(report check.Report) *Recorder {
+	return &Recorder{key: string(report.Key), position: report.Position, subtasks: map[*keyed.Subtask]*recording{}, values: map[string]int64{"": 0}}
+}
+
+const (
+	neighbours       = 200
+	maxRecordedSteps = 40_000
+)
+
+// A recording is the steps of one subtask.
+type recording struct {
+	steps []script.Step
+	size  int
+	loops []recordedLoop // that are open, the innermost last
+}
+
+type recordedLoop struct {
+	step    script.Step
+	entries int
+}
+
+// Tap is for [check.Options].
+func (r *Recorder) Tap(record check.Record, a *keyed.Access) {
+	if a == nil {
+		return
+	}
+	key, cleanup := record.Key, a.Op == keyed.OpSweep || a.Op == keyed.OpSpare
+	if cleanup {
+		key = a.Key
+	}
+	if string(key) != r.key && (cleanup || record.Position < r.position-neighbours || record.Position > r.position) {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.subtasks[record.Subtask] == nil {
+		r.subtasks[record.Subtask] = new(recording)
+		r.declare(record.Subtask.Declarations())
+	}
+	r.subtasks[record.Subtask].add(r.step(record.Subtask.Now(), string(key), a), a)
+}
+
+// declare treats an accumulator as the value that it is stored as.
+func (r *Recorder) declare(declarations []keyed.Declaration) {
+	r.states = nil
+	for i, d := range declarations {
+		if d.Kind == keyed.ReducingKind || d.Kind == keyed.AggregatingKind {
+			d.Kind = keyed.ValueKind
+		}
+		r.states = append(r.states, script.State{Name: fmt.Sprintf("s%03d", i), Alias: &d.Name, Kind: d.Kind, TTL: d.TTL})
+	}
+}
+
+var recordedOps = map[keyed.Op]script.Op{
+	keyed.OpGet: script.Get, keyed.OpPut: script.Put, keyed.OpRemove: script.Remove, keyed.OpClear: script.Clear,
+	keyed.OpIsEmpty: script.IsEmpty, keyed.OpAppend: script.Add, keyed.OpList: script.Get, keyed.OpLoopOpen: script.Entries,
+	keyed.OpSweep: script.Sweep, keyed.OpSpare: script.Sweep,
+}
+
+// step numbers the values, since only their being equal or empty can matter.
+func (r *Recorder) step(now int64, key string, a *keyed.Access) script.Step {
+	s := script.Step{At: now, Key: key, Op: recordedOps[a.Op], State: a.State}
+	if a.Op == keyed.OpGet || a.Op == keyed.OpPut || a.Op == keyed.OpRemove {
+		s.Field = string(a.Field)
+	}
+	if a.Op == keyed.OpPut || a.Op == keyed.OpAppend {
+		const maxValues = 1 << 16
+		known := false
+		if s.Value, known = r.values[string(a.Value)]; !known {
+			if s.Value = int64(len(r.values)); s.Value < maxValues {
+				r.values[string(a.Value)] = s.Value
+			}
+		}
+		r.states[a.State].Pad = min(max(r.states[a.State].Pad, len(a.Value)-8), script.MaxPad)
+	}
+	if s.Op == script.Put && r.states[a.State].Kind == keyed.ValueKind {
+		s.Op = script.Set
+	}
+	return s
+}
+
+func (r *recording) add(s script.Step, a *keyed.Access) {
+	switch innermost := len(r.loops) - 1; {
+	case a.Op == keyed.OpLoopOpen:
+		r.loops = append(r.loops, recordedLoop{step: s})
+	case a.Op == keyed.OpLoopStep:
+		r.loops[innermost].entries++
+	case a.Op == keyed.OpLoopClose:
+		r.closeLoop()
+	case innermost >= 0:
+		r.addToBody(s)
+	default:
+		r.addAtTop(s)
+	}
+}
+
+func (r *recording) closeLoop() {
+	l := r.loops[len(r.loops)-1]
+	l.step.Limit = l.entries
+	if r.loops = r.loops[:len(r.loops)-1]; len(r.loops) > 0 {
+		r.addToBody(l.step)
+	} else {
+		r.addAtTop(l.step)
+	}
+}
+
+func (r *recording) addToBody(s script.Step) {
+	l := &r.loops[len(r.loops)-1]
+	if s.At, s.Key, s.After = 0, "", max(l.entries, 1); len(l.step.Body) < maxRecordedSteps {
+		l.step.Body = append(l.step.Body, s)
+	}
+}
+
+// addAtTop forgets the older half of a history that has grown too long.
+func (r *recording) addAtTop(s script.Step) {
+	r.steps = append(r.steps, s)
+	if r.size += 1 + len(s.Body); r.size > maxRecordedSteps {
+		r.steps = slices.Delete(r.steps, 0, len(r.steps)/2)
+		r.size = (&script.Case{Steps: r.steps}).Size()
+	}
+}
+
+// Case returns what has been recorded, or nil if that is nothing. It is called
+// when the job has ended.
+func (r *Recorder) Case() *script.Case {
+	c := &script.Case{States: r.states}
+	for _, recording := range r.subtasks {
+		for len(recording.loops) > 0 {
+			recording.closeLoop()
+		}
+		c.Steps = append(c.Steps, recording.steps...)
+	}
+	if len(c.Steps) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(c.Steps, func(a, b script.Step) int { return cmp.Compare(a.At, b.At) })
+	// The audit that follows the last step then comes no earlier than the job's did.
+	last := script.Step{At: math.MinInt64, Op: script.Tick}
+	for subtask := range r.subtasks {
+		last.At = max(last.At, subtask.Now())
+	}
+	c.Steps = append(c.Steps, last)
+	return c
+}

@@ -1,0 +1,132 @@
+package properties
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/leanovate/gopter"
+
+	"github.com/keystress/keystress/engines/script"
+	"github.com/keystress/keystress/properties/internal/cases"
+	"github.com/keystress/keystress/properties/internal/search"
+	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/properties/watch"
+	"github.com/keystress/keystress/reports"
+)
+
+// The defaults of a [Suite].
+const (
+	DefaultCases        = 1600
+	DefaultBudget       = 25 * time.Second
+	DefaultShrinkBudget = 10 * time.Second
+)
+
+// A Suite is a campaign of generated cases. Its cases follow from Seed and
+// Shard alone; Cases and Budget only say where it stops.
+type Suite struct {
+	Target
+	Seed uint64
+	// Cases and Budget end the campaign, whichever comes first. With neither, it
+	// has the default for both.
+	Cases  int
+	Budget time.Duration
+	Shard  Shard
+	// Only, if set, keeps to the cases that are aimed at one promise.
+	Only promise.Promise
+	// Short leaves out the few large cases, and does without their witness.
+	Short        bool
+	ShrinkBudget time.Duration
+	// Progress, if set, is told the number of cases after each.
+	Progress func(cases int64)
+}
+
+// A Shard is part Index, from 1, of a campaign that is split into Count parts.
+// No two parts share a case. The zero Shard is the whole.
+type Shard struct{ Index, Count int }
+
+// UnmarshalText reads a shard such as "2/8".
+func (s *Shard) UnmarshalText(text []byte) error {
+	_, _ = fmt.Sscanf(string(text), "%d/%d", &s.Index, &s.Count) // printing it back shows any fault
+	if s.String() != string(text) || s.Index < 1 || s.Index > s.Count {
+		return fmt.Errorf("%q is not a shard such as 2/8, which counts from 1", text)
+	}
+	return nil
+}
+
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", max(s.Index, 1), max(s.Count, 1)) }
+
+func (s Suite) families() []cases.Family {
+	return slices.DeleteFunc(slices.Clone(cases.Families), func(f cases.Family) bool { return s.Only != "" && f.Promise != s.Only })
+}
+
+// Run runs cases until one fails or the campaign ends. If a case cannot be run
+// or ctx is done, it returns the error with the findings so far.
+func (s Suite) Run(ctx context.Context) (*Findings, error) {
+	findings, families := new(Findings), s.families()
+	if len(families) == 0 {
+		return findings, fmt.Errorf("no cases are aimed at %q", s.Only)
+	}
+	if s.Cases == 0 && s.Budget == 0 {
+		s.Cases, s.Budget = DefaultCases, DefaultBudget
+	}
+	start := time.Now()
+	for i := 0; findings.Failure == nil && (s.Cases == 0 || i < s.Cases) && (s.Budget == 0 || time.Since(start) < s.Budget); i++ {
+		family, round := families[i%len(families)], i/len(families)
+		seed := search.Seed(s.Seed, string(family.Promise), round*max(s.Shard.Count, 1)+max(s.Shard.Index, 1)-1)
+		err := s.search(ctx, findings, seed, cmp.Or(s.ShrinkBudget, DefaultShrinkBudget), func(p *gopter.GenParameters) *script.Case {
+			return family.Generate(p.Rng, round, !s.Short)
+		})
+		if err != nil {
+			return findings, err
+		}
+		if s.Progress != nil {
+			s.Progress(findings.Cases)
+		}
+	}
+	return findings, nil
+}
+
+// hazards returns those that the suite must witness for a promise to pass.
+func (s Suite) hazards(p promise.Promise) []promise.Hazard {
+	return slices.DeleteFunc(p.Hazards(), func(h promise.Hazard) bool { return s.Short && h == promise.LoopOverHugeMap })
+}
+
+// Judge sets a result's verdict, and its promises with their witnesses.
+func (s Suite) Judge(result *reports.Result, f *Findings) {
+	var promises []promise.Promise
+	for _, family := range s.families() {
+		promises = append(promises, family.Promise)
+	}
+	var unseen []string
+	for _, p := range append(promises, promise.NoPanic, promise.NoHang, promise.NoLeak, promise.NoRace) {
+		row := f.Witnesses.Report(result, p, s.hazards(p))
+		row.Verdict = reports.Pass
+		for _, h := range row.Hazards {
+			if result.Witnesses[h.Name] == 0 {
+				row.Verdict, unseen = reports.Inconclusive, append(unseen, h.Name)
+			}
+		}
+		switch {
+		case f.Failure != nil && f.Failure.Violation.Promise == p:
+			row.Verdict = reports.Fail
+		case p == promise.NoRace && !watch.RaceDetector:
+			row.Verdict = reports.Unchecked
+		case f.Failure != nil || f.Cases == 0:
+			row.Verdict = reports.Inconclusive
+		}
+		result.Promises = append(result.Promises, row)
+	}
+	switch {
+	case f.Failure != nil:
+		result.Verdict, result.Reason = reports.Fail, f.Failure.Violation.Problem
+		result.Violations = append(result.Violations, f.Failure.Report())
+	case len(unseen) > 0:
+		result.Verdict, result.Reason = reports.Inconclusive, "the campaign ended before it had witnessed "+strings.Join(unseen, ", ")
+	default:
+		result.Verdict = reports.Pass
+	}
+}

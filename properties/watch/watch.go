@@ -1,0 +1,65 @@
+// Package watch checks the promises that concern the process and not the
+// answers: no hang, no data race, no goroutine left.
+//
+// It sees every goroutine in the process, so it must not run beside other work.
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/keystress/keystress/properties/promise"
+)
+
+// DefaultPatience is the patience when [Options] gives none.
+const DefaultPatience = 5 * time.Second
+
+// Options say what counts as a hang.
+type Options struct {
+	// Progress returns a count that grows as the work gets on, or while it is
+	// rightly waiting. It is called from another goroutine than the work's.
+	Progress func() int64
+	// Patience is how long every goroutine may be blocked, with no progress.
+	// A slow machine does not shorten it: a goroutine that waits for a CPU or a
+	// disk is not blocked.
+	Patience time.Duration
+	// Limit, if positive, is how long there may be no progress even though
+	// goroutines are busy.
+	Limit time.Duration
+}
+
+// Run calls work and returns the promise that it broke, if any. After a hang it
+// returns without the work's goroutines, which nothing can stop: the caller
+// must leave alone whatever they use.
+func Run(options Options, work func()) *promise.Violation {
+	before, races := goleak.IgnoreCurrent(), raceCount()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	if v := await(done, options.Progress, cmp.Or(options.Patience, DefaultPatience), options.Limit); v != nil {
+		return v
+	}
+	if n := raceCount() - races; n > 0 {
+		return &promise.Violation{Promise: promise.NoRace, Problem: fmt.Sprintf("the race detector wrote %d reports to standard error", n)}
+	}
+	return leaks(before)
+}
+
+// leaks looks again while goroutines are busy, since goleak's own wait is too
+// short for one that is on its way out on a loaded machine.
+func leaks(before goleak.Option) *promise.Violation {
+	const looks = 5
+	err := goleak.Find(before)
+	for i := 1; err != nil && i < looks && anyBusy(stacks()); i++ {
+		err = goleak.Find(before)
+	}
+	if err == nil {
+		return nil
+	}
+	return &promise.Violation{Promise: promise.NoLeak, Problem: "a goroutine is still there after Close", Detail: err.Error()}
+}

@@ -1,0 +1,169 @@
+// Package reports holds the result of a command, and its renderings. One
+// [Result] feeds them all. The package knows nothing of how results come about.
+package reports
+
+import "time"
+
+// Format is the version of the JSON form of a [Result]. It changes only when a
+// member is removed or changes its meaning.
+const Format = 1
+
+// A Verdict is the outcome of a command, or of one promise.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass Verdict = "pass"
+	Fail Verdict = "fail"
+	// Inconclusive means that nothing failed, but too little was put to the test.
+	Inconclusive Verdict = "inconclusive"
+	// Unchecked means that checking was off, or that this build cannot check it.
+	Unchecked Verdict = "unchecked"
+	// NotExercised is for a promise that a run's workload had no occasion to break.
+	NotExercised Verdict = "not-exercised"
+	// Error means that the command could not be carried out.
+	Error       Verdict = "error"
+	Interrupted Verdict = "interrupted"
+)
+
+// ExitStatus returns the status that a command exits with.
+func (v Verdict) ExitStatus() int {
+	switch v {
+	case Pass, Unchecked:
+		return 0
+	case Fail:
+		return 1
+	case Inconclusive:
+		return 3
+	case Interrupted:
+		return 130
+	default:
+		return 2
+	}
+}
+
+// A Result is what one command found.
+type Result struct {
+	Format  int     `json:"format"`
+	Command string  `json:"command"`
+	Verdict Verdict `json:"verdict"`
+	// Reason gives the cause of the verdict. Most passes need none.
+	Reason string `json:"reason,omitempty"`
+	Seed   uint64 `json:"seed"`
+	// Repeat is a shell command that does the same again.
+	Repeat string `json:"repeat,omitempty"`
+	// Settings are the flags that shaped the work, by name, without the seed.
+	Settings map[string]string `json:"settings,omitempty"`
+	Machine  Machine           `json:"machine"`
+	Build    Build             `json:"build"`
+	Started  time.Time         `json:"started"`
+	// Seconds is how long the whole command took.
+	Seconds float64 `json:"seconds"`
+
+	Promises []Promise `json:"promises,omitempty"`
+	// Witnesses counts how often each hazard occurred, by its name.
+	Witnesses  map[string]int64 `json:"witnesses"`
+	Violations []Violation      `json:"violations,omitempty"`
+
+	// The parts below belong to particular commands.
+
+	*Run
+	Campaign *Campaign `json:"campaign,omitempty"`
+	// Checks are the cases of replay, or the faults of selftest.
+	Checks []Check `json:"checks,omitempty"`
+}
+
+// A Machine is where a result was measured.
+type Machine struct {
+	OS          string `json:"os"`
+	Arch        string `json:"arch"`
+	CPU         string `json:"cpu"`
+	Cores       int    `json:"cores"` // that the process may use
+	MemoryBytes uint64 `json:"memory_bytes"`
+}
+
+// A Build is the program that gave a result.
+type Build struct {
+	Version      string `json:"version"`
+	Go           string `json:"go"`
+	RaceDetector bool   `json:"race_detector"`
+}
+
+// A Promise is a rule, and how it fared.
+type Promise struct {
+	Name      string   `json:"name"`
+	Statement string   `json:"statement"`
+	Verdict   Verdict  `json:"verdict"`
+	Hazards   []Hazard `json:"hazards,omitempty"`
+}
+
+// A Hazard is a situation that tests a promise. [Result.Witnesses] has its count.
+type Hazard struct {
+	Name    string `json:"name"`
+	Meaning string `json:"meaning"`
+}
+
+// A Violation is a broken promise. Members that do not apply are empty.
+type Violation struct {
+	Promise  string `json:"promise"`
+	Problem  string `json:"problem"`
+	Where    string `json:"where,omitempty"`
+	State    string `json:"state,omitempty"`
+	Key      string `json:"key,omitempty"`
+	Field    string `json:"field,omitempty"`
+	Expected string `json:"expected,omitempty"`
+	Actual   string `json:"actual,omitempty"`
+	// Detail is more lines, such as stacks.
+	Detail string `json:"detail,omitempty"`
+
+	// Timeline tells the smallest case found that breaks the promise.
+	Timeline []Moment `json:"timeline,omitempty"`
+	CaseFile string   `json:"case_file,omitempty"`
+	// Replay is the shell command that runs that case.
+	Replay string `json:"replay,omitempty"`
+	// Flaky is set if the case does not fail every time.
+	Flaky bool `json:"flaky,omitempty"`
+}
+
+// A Moment is one line of a timeline.
+type Moment struct {
+	// At is the clock, in milliseconds.
+	At   int64      `json:"at"`
+	Kind MomentKind `json:"kind"`
+	// Item names the key, state and field concerned, if there is just one.
+	Item string `json:"item,omitempty"`
+	Text string `json:"text"`
+}
+
+// A MomentKind is what happened at a moment.
+type MomentKind string
+
+// The kinds of moment.
+const (
+	Written MomentKind = "written"
+	Removed MomentKind = "removed"
+	Read    MomentKind = "read"
+	Expired MomentKind = "expired"
+	Swept   MomentKind = "swept"
+	Other   MomentKind = "other"
+	Broken  MomentKind = "broken"
+)
+
+// A Campaign is the work of verify.
+type Campaign struct {
+	// Shards lists those of ShardCount, from 1, that the result covers.
+	Shards     []int `json:"shards"`
+	ShardCount int   `json:"shard_count"`
+	Cases      int64 `json:"cases"`
+	Steps      int64 `json:"steps"`
+}
+
+// A Check is one named thing that passed or did not.
+type Check struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	Note    string  `json:"note,omitempty"`
+	Seconds float64 `json:"seconds"`
+	// Steps is the size of the case, or of the smallest that caught the fault.
+	Steps int `json:"steps,omitempty"`
+}

@@ -1,0 +1,45 @@
+package reports
+
+// A Run is the measurements of load pushed through a job.
+type Run struct {
+	Events  int64 `json:"events"`
+	Outputs int64 `json:"outputs"`
+	// LoadSeconds runs from the first event to the end of the final flush. It
+	// leaves out the audit that follows.
+	LoadSeconds     float64 `json:"load_seconds"`
+	EventsPerSecond float64 `json:"events_per_second"`
+	// Digest is 16 hexadecimal digits. A run on the wall clock, or one that did
+	// not reach the end of its input, has none.
+	Digest string `json:"digest,omitempty"`
+	// Input says what a trace was taken to be.
+	Input string `json:"input,omitempty"`
+	// CheckedKeyShare is the share of keys whose every read was checked.
+	CheckedKeyShare float64 `json:"checked_key_share"`
+
+	// PeakMemoryBytes is the most that the whole process had resident.
+	PeakMemoryBytes int64 `json:"peak_memory_bytes"`
+	State           State `json:"state"`
+	// SubtaskEvents counts the events that each subtask handled.
+	SubtaskEvents []int64 `json:"subtask_events"`
+	// HotKeys are the most frequent keys, the hottest first.
+	HotKeys []HotKey `json:"hot_keys"`
+	// HotKeysSampled is set if their shares are estimated from a sample.
+	HotKeysSampled bool `json:"hot_keys_sampled"`
+}
+
+// State is what a backend holds, and what it has asked of its store.
+type State struct {
+	Items       int64 `json:"items"`
+	Bytes       int64 `json:"bytes"`
+	MemoryBytes int64 `json:"memory_bytes"`
+	DiskBytes   int64 `json:"disk_bytes"`
+	StoreReads  int64 `json:"store_reads"`
+	StoreWrites int64 `json:"store_writes"`
+}
+
+// A HotKey is a key and its share of all events.
+type HotKey struct {
+	// Key has been through [Printable].
+	Key   string  `json:"key"`
+	Share float64 `json:"share"`
+}
