@@ -81,7 +81,7 @@ func (r storeReporter) finding(t *testing.T, name string, failure *storecheck.Fa
 	t.Helper()
 	r.subtest(t, name, true, func(t *testing.T) {
 		t.Helper()
-		seen := fmt.Sprintf("seen in %d cases, first after %v", failure.Seen, failure.After.Round(time.Millisecond))
+		seen := fmt.Sprintf("seen in %d of the cases, first after %v", failure.Seen, failure.After.Round(time.Millisecond))
 		r.skipIfWaived(t, failure.Name(), seen+": "+failure.Problem)
 		text := failure.Explain() + seen
 		if save {

@@ -163,6 +163,6 @@ func (j *judge) held(read *Call) {
 	}
 	if read.Held > allowed {
 		j.report(breach{promise: promise.Reclaiming, read: read},
-			"counted %d keys, but only %d had been live or deleted in the last %v", read.Held, allowed, j.traits.ReclaimWithin)
+			"gave %d, but the keys that were live or deleted in the last %v come to %d", read.Held, j.traits.ReclaimWithin, allowed)
 	}
 }
