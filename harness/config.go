@@ -54,6 +54,10 @@ type Config struct {
 	// Fault is planted in the job, to see the checks fail.
 	Fault *fault.Fault
 
+	// Profiles names those to take: cpu, heap, allocs, mutex, block, goroutine or
+	// trace. They cover the whole process, and slow it.
+	Profiles []string
+
 	// CaseDir, if set, is where a failure is saved once it has been reduced to a case.
 	CaseDir string
 
@@ -95,6 +99,8 @@ func (c Config) withDefaults() (Config, error) {
 		return c, fmt.Errorf("the value size must be %d to %d bytes, not %d", workload.MinValueSize, engines.MaxValue, c.ValueSize)
 	case c.NoVerify && c.Drift > 0:
 		return c, errors.New("drift is found by the checker, so it cannot be combined with --no-verify")
+	case c.Backend.External != nil && len(c.Profiles) > 0:
+		return c, fmt.Errorf("backend %q runs outside this process, so it cannot be profiled", c.Backend.Name)
 	case c.Trace == nil:
 		return c, c.Load.Validate()
 	}

@@ -20,6 +20,8 @@ type feed[K loadgen.Key] struct {
 	limit    int64
 	duration time.Duration
 	deadline time.Time
+	// stopwatch, if set, is told when events are read.
+	stopwatch *stopwatch
 
 	keys   keySample[K]
 	ended  bool
@@ -62,6 +64,9 @@ func (f *feed[K]) Read(ctx context.Context, events []loadgen.Event[K]) (int, err
 	}
 	n, err := f.readInTime(ctx, events)
 	f.keys.add(events[:n])
+	if f.stopwatch != nil {
+		f.stopwatch.read(f.events.Load(), n)
+	}
 	if total := f.events.Add(int64(n)); total == f.limit && f.limit > 0 && err == nil {
 		err = io.EOF
 	}

@@ -95,6 +95,7 @@ func (c Config) Flags() Flags {
 	if c.Fault != nil {
 		Add(&f, "fault", c.Fault.Name)
 	}
+	Add(&f, "profile", strings.Join(c.Profiles, ","))
 	Add(&f, "seed", strconv.FormatUint(c.Load.Seed, 10))
 	return f
 }

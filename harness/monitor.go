@@ -18,18 +18,28 @@ type monitor struct {
 
 	mu    sync.Mutex
 	looks []func()
-	peak  int64
+
+	// resident measures the memory of the process. Unlike the runtime's own
+	// figures, that includes Pebble's cache.
+	resident func() int64
+	peakMu   sync.Mutex
+	peak     int64
 }
 
 func startMonitor(ctx context.Context) *monitor {
 	m := &monitor{done: make(chan struct{})}
-	// Resident memory, unlike the runtime's own figures, includes Pebble's cache.
 	self := &process.Process{Pid: int32(os.Getpid())}
-	m.also(func() {
-		if memory, err := self.MemoryInfoWithContext(context.WithoutCancel(ctx)); err == nil {
-			m.peak = max(m.peak, int64(memory.RSS))
+	m.resident = func() int64 {
+		memory, err := self.MemoryInfoWithContext(context.WithoutCancel(ctx))
+		if err != nil {
+			return 0
 		}
-	})
+		m.peakMu.Lock()
+		defer m.peakMu.Unlock()
+		m.peak = max(m.peak, int64(memory.RSS))
+		return int64(memory.RSS)
+	}
+	m.also(func() { m.resident() })
 	m.running.Go(func() {
 		ticker := time.NewTicker(monitorInterval)
 		defer ticker.Stop()
@@ -65,5 +75,7 @@ func (m *monitor) stop() int64 {
 	close(m.done)
 	m.running.Wait()
 	m.look()
+	m.peakMu.Lock()
+	defer m.peakMu.Unlock()
 	return m.peak
 }

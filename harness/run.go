@@ -43,6 +43,7 @@ type run[K loadgen.Key] struct {
 	tap      func(check.Record, *keyed.Access)
 	feed     *feed[K]
 	sinks    *sinks[K]
+	meter    *meter
 	outcome
 }
 
@@ -64,6 +65,7 @@ func runWith[K loadgen.Key](ctx context.Context, config Config, operator func(wo
 	}
 	result.Run = r.measurements()
 	result.PeakMemoryBytes = peak
+	r.err = errors.Join(r.err, r.meter.report(result.Run))
 	r.judge(ctx, result)
 	if r.CaseDir != "" && r.report.Key != nil {
 		r.reduce(ctx, &result.Violations[0])
@@ -73,6 +75,7 @@ func runWith[K loadgen.Key](ctx context.Context, config Config, operator func(wo
 }
 
 // execute runs the job and sets the outcome. It fails if the job cannot start.
+// Without a monitor it measures nothing.
 func (r *run[K]) execute(ctx context.Context, monitor *monitor) (err error) {
 	if r.feed, err = openFeed[K](r.Config); err != nil {
 		return err
@@ -87,6 +90,12 @@ func (r *run[K]) execute(ctx context.Context, monitor *monitor) (err error) {
 		return errors.Join(err, r.feed.close())
 	}
 	defer os.RemoveAll(job.Resources.Dir)
+	if monitor != nil {
+		if r.meter, err = attach(&job, r.feed, r.Config, monitor); err != nil {
+			return errors.Join(err, r.feed.close())
+		}
+		defer r.meter.abandon()
+	}
 	if r.Progress != nil {
 		monitor.also(func() { r.Progress(r.feed.events.Load()) })
 	}

@@ -25,6 +25,13 @@ type Run struct {
 	HotKeys []HotKey `json:"hot_keys"`
 	// HotKeysSampled is set if their shares are estimated from a sample.
 	HotKeysSampled bool `json:"hot_keys_sampled"`
+
+	Latency *Latency `json:"latency,omitempty"`
+	// Rate is set if the load came on a schedule.
+	Rate     *Rate     `json:"rate,omitempty"`
+	Series   []Sample  `json:"series,omitempty"`
+	Profiles []Profile `json:"profiles,omitempty"`
+	CPU      *CPU      `json:"cpu,omitempty"`
 }
 
 // State is what a backend holds, and what it has asked of its store.

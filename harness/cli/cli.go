@@ -51,6 +51,9 @@ type commands struct {
 	Verify   verifyCommand   `cmd:"" help:"Search for broken promises with generated cases."`
 	Replay   replayCommand   `cmd:"" help:"Run saved cases."`
 	Selftest selftestCommand `cmd:"" help:"Plant every known fault, and see the property suite catch it."`
+	Bench    benchCommand    `cmd:"" help:"Time a matrix of workloads and backends, with repeats."`
+	Compare  compareCommand  `cmd:"" help:"Fail if a new result breaks a promise or is slower than an old one."`
+	Report   reportCommand   `cmd:"" help:"Merge saved results, and render them again."`
 	List     listCommand     `cmd:"" help:"List the backends, workloads and faults."`
 	Version  versionCommand  `cmd:"" help:"Print the version."`
 }

@@ -19,6 +19,8 @@ func faultName(f *fault.Fault) string         { return f.Name }
 
 func (p Program) workloads() []workload.Workload { return slices.Concat(p.Workloads, workload.Stock()) }
 
+func faults() []*fault.Fault { return slices.Concat(fault.All(), fault.Performance()) }
+
 func names[T any](all []T, name func(T) string) string {
 	var list []string
 	for _, item := range all {
@@ -54,7 +56,7 @@ func findFault(name string) (*fault.Fault, error) {
 	if name == "" {
 		return nil, nil
 	}
-	return find("fault", name, fault.All(), faultName)
+	return find("fault", name, faults(), faultName)
 }
 
 type listCommand struct{}
@@ -66,7 +68,7 @@ func (listCommand) Run(in *invocation) error {
 		fmt.Fprintf(w, "  %s\t%s\n", workload.Name, workload.About)
 	}
 	fmt.Fprintln(w, "\nFaults:")
-	for _, f := range fault.All() {
+	for _, f := range faults() {
 		fmt.Fprintf(w, "  %s\t%s\n", f.Name, f.About)
 	}
 	return w.Flush()

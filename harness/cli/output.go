@@ -17,6 +17,11 @@ type outputFlags struct {
 	Out  string `group:"Output" placeholder:"DIR" help:"Save the result, and any failing case, in this folder."`
 }
 
+// profileFlags are for the commands that put load on a job.
+type profileFlags struct {
+	Profile []string `group:"Output" placeholder:"KIND" help:"Take profiles: any of cpu, heap, allocs, mutex, block, goroutine and trace. They go to --out."`
+}
+
 // defaultCaseDir takes failing cases when there is no --out.
 const defaultCaseDir = "keystress-failures"
 

@@ -16,6 +16,7 @@ type runCommand struct {
 	Drift       span `group:"Checks" placeholder:"TIME" help:"Also fail at records that would break on Flink if this much time passed inside them."`
 
 	Print bool `group:"Output" help:"Write the outputs to standard output, and the summary to standard error."`
+	profileFlags
 	outputFlags
 }
 
@@ -25,7 +26,8 @@ func (*runCommand) Help() string {
 	keystress run
 	keystress run --workload mixed --backend pebble --cache 1MB --events 10M
 	keystress run --workload count --input orders.csv --key customer --value amount
-	keystress run --workload clicks --drift 1ms`
+	keystress run --workload clicks --drift 1ms
+	keystress run --rate 200k --duration 10s --profile cpu,heap --out results`
 }
 
 func (r *runCommand) Run(in *invocation) error {
@@ -35,6 +37,7 @@ func (r *runCommand) Run(in *invocation) error {
 	}
 	config.NoVerify, config.Drift = r.NoVerify, time.Duration(r.Drift)
 	config.Watch, config.CaseDir = true, r.caseDir()
+	config.Profiles = r.Profile
 	if in.given("check-memory") != "" {
 		config.CheckMemory = int64(r.CheckMemory)
 	}

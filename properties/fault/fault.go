@@ -28,9 +28,11 @@ type Fault struct {
 	inBatch func(order []int, hashCode func(int) int32) []int
 	// inHashCode changes the hash code by which records are routed.
 	inHashCode func(int32) int32
+	// newDelay makes the delay that one job's subtasks meet after each batch.
+	newDelay func() delay
 }
 
-// All returns every fault.
+// All returns every fault that breaks a promise.
 func All() []*Fault {
 	return slices.Concat(isolationFaults, ttlFaults, cleanupFaults, loopFaults, errorFaults, deliveryFaults, hardFaults)
 }
@@ -50,6 +52,9 @@ func Plant[In, K, Out any](f *Fault, job keyed.Job[In, K, Out]) keyed.Job[In, K,
 	}
 	if f.inHashCode != nil {
 		job.KeyBy.HashCode = func(key K) int32 { return f.inHashCode(keyBy.HashCode(key)) }
+	}
+	if f.newDelay != nil && job.Sink != nil {
+		job.Sink = delaySinks(job.Sink, f.newDelay())
 	}
 	return job
 }

@@ -1,0 +1,5 @@
+package cli
+
+type compareCommand struct{}
+
+type reportCommand struct{}

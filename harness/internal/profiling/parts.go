@@ -1,0 +1,80 @@
+package profiling
+
+import "regexp"
+
+// The parts of a run.
+const (
+	generator = "generator"
+	routing   = "routing"
+	operator  = "operator"
+	stateAPI  = "state API"
+	backend   = "backend"
+	cleanup   = "cleanup"
+	checker   = "checker"
+	gc        = "GC"
+	other     = "other"
+)
+
+var parts = []string{generator, routing, operator, stateAPI, backend, cleanup, checker, gc, other}
+
+const (
+	module = `^github\.com/keystress/keystress/`
+	keyed  = module + `engines/keyed\.`
+)
+
+// signs are functions that show which part a stack has entered. The first that
+// matches counts.
+var signs = []struct {
+	part     string
+	function *regexp.Regexp
+}{
+	{gc, regexp.MustCompile(`^runtime\.(gcBgMarkWorker|gcAssistAlloc|gcStart|bgsweep|bgscavenge|GC$|_GC$)`)},
+	{checker, regexp.MustCompile(module + `properties/(check|internal/model)\.`)},
+	{cleanup, regexp.MustCompile(keyed + `\(\*Subtask\)\.clean$`)},
+	{generator, regexp.MustCompile(module + `(loadgen|harness\.\(\*feed)`)},
+	{operator, regexp.MustCompile(module + `harness\.\(\*timedOperator.*\.Process$`)},
+	{routing, regexp.MustCompile(module + `harness\.\(\*(sink|stopwatch)`)},
+	{routing, regexp.MustCompile(keyed + `\(\*(pump|router|worker|execution|Context)\b`)},
+	{stateAPI, regexp.MustCompile(keyed)},
+	{backend, regexp.MustCompile(module + `engines/|^github\.com/cockroachdb/pebble|^go\.etcd\.io/bbolt`)},
+}
+
+// callback matches the methods by which the runtime enters a backend's table,
+// and the bodies of loops, by which it returns to the operator.
+var callback = regexp.MustCompile(`(\.(?:Get|Put|Delete|First|Next|Keys|Flush)$)|-range\d+$`)
+
+// nextPart returns the part that a function belongs to, given its caller's.
+func nextPart(caller, function string) string {
+	sign := ""
+	for _, s := range signs {
+		if s.function.MatchString(function) {
+			sign = s.part
+			break
+		}
+	}
+	switch {
+	case sign == gc || sign == checker || sign == operator:
+		return sign
+	case caller == gc || caller == cleanup:
+		return caller // with the backend's work for it
+	case sign == stateAPI && caller != operator, sign == routing && caller == generator:
+		return caller // a helper that other parts use too
+	case sign != "":
+		return sign
+	case caller == stateAPI:
+		return calledByState(function)
+	}
+	return caller
+}
+
+// calledByState places users' code, which can be known only by how it is entered.
+func calledByState(function string) string {
+	switch match := callback.FindStringSubmatch(function); {
+	case match == nil:
+		return stateAPI
+	case match[1] != "":
+		return backend
+	default:
+		return operator
+	}
+}
