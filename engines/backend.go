@@ -12,7 +12,8 @@ import (
 	"errors"
 )
 
-// The largest key, field and value that the runtime hands to a backend, in bytes.
+// The largest key, field and value that the runtime hands to a backend, in
+// bytes. The field of a timer is a key with 8 bytes more.
 const (
 	MaxKey   = 16 << 10
 	MaxField = 16 << 10
@@ -92,29 +93,14 @@ type Hint struct {
 	Stamp      int64
 }
 
-// A Table maps a key and a field to an item. Keys, fields and values are any
-// bytes, empty ones included.
-//
-// Concurrency: different tables are used at the same time. Calls on one table
-// come from several goroutines but never overlap, except for Due.
-//
-// Lifetime: the caller reuses the bytes that it passes in as soon as the call
-// returns, so a table copies what it keeps. It neither changes the bytes that
-// it gets back nor passes them in again.
-type Table interface {
+// A Reader is the reading half of a [Table].
+type Reader interface {
 	// Get returns the item at key and field. Its bytes are valid until the next
-	// call on the table other than Due.
+	// call other than Due.
 	Get(key, field []byte) (item Item, found bool, err error)
 
-	// Put stores a copy of item at key and field. An item's stamp never decreases.
-	Put(key, field []byte, item Item) error
-
-	// Delete removes the item at key and field, if there is one, and the key
-	// with its last item. Its hint goes now or at the next Refile.
-	Delete(key, field []byte) error
-
 	// First sets into to the entry of key with the smallest field, in byte
-	// order. Its bytes are valid until the next call on the table other than Due.
+	// order. Its bytes are valid until the next call other than Due.
 	First(key []byte, into *Entry) (found bool, err error)
 
 	// Next is like First for the smallest field greater than after, which need
@@ -126,6 +112,26 @@ type Table interface {
 	// The bytes are valid until yield returns. Yield may call Get, First and
 	// Next, and nothing else.
 	Keys(yield func(key []byte) bool) error
+}
+
+// A Table maps a key and a field to an item. Keys, fields and values are any
+// bytes, empty ones included.
+//
+// Concurrency: different tables are used at the same time. Calls on one table
+// come from several goroutines but never overlap, except for Due.
+//
+// Lifetime: the caller reuses the bytes that it passes in as soon as the call
+// returns, so a table copies what it keeps. It neither changes the bytes that
+// it gets back nor passes them in again.
+type Table interface {
+	Reader
+
+	// Put stores a copy of item at key and field. An item's stamp never decreases.
+	Put(key, field []byte, item Item) error
+
+	// Delete removes the item at key and field, if there is one, and the key
+	// with its last item. Its hint goes now or at the next Refile.
+	Delete(key, field []byte) error
 
 	// Due calls yield with hints stamped at or before cutoff, until it returns
 	// false. Every item has a hint stamped no later than itself, so overwriting
@@ -142,6 +148,20 @@ type Table interface {
 	// Flush writes out whatever the table has cached and forgets it, so that
 	// later reads show what the store behind it really holds.
 	Flush() error
+
+	// Snapshot returns the table's items as they are now. A table without
+	// snapshots returns [errors.ErrUnsupported], and its subtask then pauses
+	// while a checkpoint reads it. Until the snapshot is closed, the table's own
+	// Keys and Snapshot are not called.
+	Snapshot() (Snapshot, error)
+}
+
+// A Snapshot is a table as it once was. One goroutine reads it, while others go
+// on using the table.
+type Snapshot interface {
+	Reader
+	// Close overlaps no call on the table but Due.
+	Close() error
 }
 
 // Usage is what a backend holds and has done. What it does not know is zero.

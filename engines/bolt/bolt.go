@@ -42,7 +42,8 @@ func OpenStore(_ context.Context, dir string, _ int64) (ordered.Store, error) {
 }
 
 // A store copies bytes out of each transaction and keeps none open, since a
-// write that grows the file waits for every reader.
+// write that grows the file waits for every reader. For the same reason it has
+// no snapshots.
 type store struct{ db *bbolt.DB }
 
 func (s store) Get(dst, key []byte) (value []byte, found bool, err error) {

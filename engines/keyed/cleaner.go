@@ -159,10 +159,8 @@ func (s *Subtask) sweepState(state *state, request sweepRequest) error {
 var errSubtaskFailed = errors.New("the subtask has failed")
 
 func (s *Subtask) cleanerTurn(work func() error) error {
-	s.wanted.Store(true)
-	s.takeTurn()
+	s.cutIn()
 	defer s.endTurn()
-	s.wanted.Store(false)
 	if s.err != nil {
 		return errSubtaskFailed
 	}

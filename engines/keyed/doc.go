@@ -14,6 +14,8 @@
 //	MapState                 [Map]
 //	ReducingState            [Reducing]
 //	AggregatingState         [Aggregating]
+//	TimerService             [Timers]
+//	CheckpointConfig         [Checkpoints]
 //	StateTtlConfig           [TTL]
 //	TypeSerializer           [Codec]
 //	the operator harnesses   [Driver]

@@ -13,7 +13,7 @@ var ErrNoKey = errors.New("keyed state can only be used while a keyed record is 
 
 // An Error says where a job failed.
 type Error struct {
-	// Subtask counts from 0. It is -1 for the source.
+	// Subtask counts from 0. It is -1 for what concerns no one subtask.
 	Subtask int
 	// During is what was under way, such as `record 17, key "a"` or "cleanup".
 	During string
@@ -23,7 +23,7 @@ type Error struct {
 // Where names the place, with subtasks counted from 1 as Flink shows them.
 func (e *Error) Where() string {
 	if e.Subtask < 0 {
-		return "source, " + e.During
+		return e.During
 	}
 	return fmt.Sprintf("subtask %d, %s", e.Subtask+1, e.During)
 }

@@ -5,18 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/keystress/keystress/engines"
 )
 
 // An execution is a job that has been opened: its backend, subtasks and cleaners.
 type execution[In, K, Out any] struct {
-	job      Job[In, K, Out]
-	ctx      context.Context // cancelled with the first failure
-	stop     context.CancelCauseFunc
-	backend  engines.Backend
-	workers  []*worker[In, K, Out]
-	cleaners sync.WaitGroup
+	job         Job[In, K, Out]
+	ctx         context.Context // cancelled with the first failure
+	stop        context.CancelCauseFunc
+	backend     engines.Backend
+	workers     []*worker[In, K, Out]
+	router      *router[In, K]
+	checkpoints *coordinator
+	// helpers are the cleaners, and the goroutines of checkpoints.
+	helpers sync.WaitGroup
 }
 
 // errClosed stops the cleaners of a job that has not failed.
@@ -27,7 +31,7 @@ func open[In, K, Out any](ctx context.Context, job Job[In, K, Out]) (*execution[
 	if err != nil {
 		return nil, err
 	}
-	x := &execution[In, K, Out]{job: job}
+	x := &execution[In, K, Out]{job: job, router: newRouter(&job)}
 	err = guard(func() (err error) {
 		x.backend, err = job.Backend(ctx, job.Resources)
 		return err
@@ -39,14 +43,32 @@ func open[In, K, Out any](ctx context.Context, job Job[In, K, Out]) (*execution[
 	for i := range job.Parallelism {
 		s := newSubtask(x.ctx, i, job.Parallelism, x.backend)
 		s.cleaner = cleaner{background: job.Cleanup == Background, requests: make(chan sweepRequest, 1)}
-		w := &worker[In, K, Out]{Context: Context[K, Out]{sub: s}, keyBy: job.KeyBy}
+		w := &worker[In, K, Out]{Context: Context[K, Out]{sub: s}, keyBy: job.KeyBy, keyGroups: job.KeyGroups}
 		x.workers = append(x.workers, w)
-		x.cleaners.Go(func() { x.clean(s) })
+		x.helpers.Go(func() { x.clean(s) })
 		if x.check(w.open(&job)) != nil {
 			return nil, x.close()
 		}
 	}
+	if x.check(x.prepareCheckpoints()) != nil {
+		return nil, x.close()
+	}
 	return x, nil
+}
+
+func (x *execution[In, K, Out]) prepareCheckpoints() error {
+	header, err := x.describe()
+	x.checkpoints = &coordinator{
+		Checkpoints: x.job.Checkpoints, header: header, subtasks: len(x.workers), fail: x.stop, running: &x.helpers,
+		next: time.Now().Add(x.job.Checkpoints.Interval),
+	}
+	if x.job.Restore == nil && x.job.Checkpoints.Store == nil {
+		return nil
+	}
+	if err == nil && x.job.Restore != nil {
+		err = guard(func() error { return x.restore(x.job.Restore) })
+	}
+	return err
 }
 
 func (x *execution[In, K, Out]) clean(s *Subtask) {
@@ -59,7 +81,7 @@ func (x *execution[In, K, Out]) clean(s *Subtask) {
 	default:
 		x.stop(&Error{s.index, "cleanup", err})
 	}
-	s.wanted.Store(true) // gets the subtask out of a long batch or loop
+	s.wanted.Add(1) // gets the subtask out of a long batch or loop
 }
 
 // check stops the job if err is not nil, and returns why the job has stopped.
@@ -83,7 +105,7 @@ func (x *execution[In, K, Out]) each(work func(*worker[In, K, Out]) error) error
 // close releases everything, and returns the job's first failure.
 func (x *execution[In, K, Out]) close() error {
 	x.stop(errClosed)
-	x.cleaners.Wait()
+	x.helpers.Wait()
 	var errs []error
 	if err := context.Cause(x.ctx); !errors.Is(err, errClosed) {
 		errs = append(errs, err)

@@ -37,12 +37,19 @@ type Job[In, K, Out any] struct {
 	Backend   engines.Factory
 	Resources engines.Options
 	Cleanup   Cleanup
+
+	// Name tells the job's checkpoints from those of other jobs.
+	Name        string
+	Checkpoints Checkpoints
+	// Restore, if set, is a checkpoint to go on from. It may have been taken on
+	// any backend and at any parallelism. Source still starts at the first record.
+	Restore io.Reader
 }
 
 // An Operator handles the records of one subtask, one at a time. Its own fields
 // are shared by all the subtask's keys: what belongs to a key goes into state.
 //
-// It may also be a [Finisher]. If it is an [io.Closer], it is closed when the
+// It may also be a [Finisher] or a [Restorer]. If it is an [io.Closer], it is closed when the
 // job ends, however that happens.
 type Operator[In, K, Out any] interface {
 	// Open declares the operator's state.
@@ -59,7 +66,8 @@ type Finisher interface {
 // A Source gives a job its records.
 type Source[In any] interface {
 	// Read fills records with those that are ready, waiting for at least one or
-	// until ctx is done. It returns [io.EOF] at the end, with or after the last.
+	// until ctx is done. It returns [io.EOF] at the end, with or after the last,
+	// and again if it is asked again.
 	Read(ctx context.Context, records []In) (int, error)
 }
 
@@ -80,8 +88,9 @@ func (s *sliceSource[In]) Read(_ context.Context, records []In) (int, error) {
 type Output[K, Out any] struct {
 	Subtask int
 	Key     K
-	// Position is that of the record in the source, from 0.
+	// Position is that of the record in the source, from 0, or the timer's time.
 	Position int64
+	Timer    bool
 	Value    Out
 }
 

@@ -7,10 +7,6 @@ type List[T any] struct {
 	state *state
 	codec Codec[T]
 
-	// An element's field is its number among all that the state was ever given,
-	// so an append need not read the list.
-	appended uint64
-
 	elements []element
 	bytes    []byte
 }
@@ -33,8 +29,8 @@ func (l *List[T]) Add(values ...T) error {
 		if err := encodeValue(s, l.codec, value); err != nil {
 			return err
 		}
-		l.appended++
-		s.field = binary.BigEndian.AppendUint64(s.field[:0], l.appended)
+		s.appended++
+		s.field = binary.BigEndian.AppendUint64(s.field[:0], s.appended)
 		if err := s.write(s.field, s.value); err != nil {
 			return err
 		}

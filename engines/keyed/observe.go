@@ -7,7 +7,7 @@ import (
 	"github.com/keystress/keystress/engines"
 )
 
-// A Kind is one of the five kinds of state.
+// A Kind is one of the five kinds of state, or timers.
 type Kind string
 
 // The kinds of state.
@@ -17,7 +17,10 @@ const (
 	MapKind         Kind = "map"
 	ReducingKind    Kind = "reducing"
 	AggregatingKind Kind = "aggregating"
+	TimersKind      Kind = "timers"
 )
+
+func (k Kind) hasFields() bool { return k == ListKind || k == MapKind || k == TimersKind }
 
 // A Declaration is a state that an operator has declared.
 type Declaration struct {
@@ -54,18 +57,22 @@ type Op uint8
 // The ops, with the fields of [Access] that each sets. An accumulator's Add is
 // an OpGet and then an OpPut.
 const (
-	OpGet       Op = iota // Field; Found, Value
-	OpPut                 // Field, Value
-	OpRemove              // Field
-	OpClear               //
-	OpIsEmpty             // Found, which is false if the map is empty
-	OpAppend              // Value
-	OpList                // Values
-	OpLoopOpen            // Loop
-	OpLoopStep            // Loop; Found, which is false at the end, Field, Value
-	OpLoopClose           // Loop
-	OpSweep               // Key, Now, Unasked, Field, Value: cleanup has removed an item
-	OpSpare               // Key, Now, Field: cleanup came for an item that had been stamped since
+	OpGet         Op = iota // Field; Found, Value
+	OpPut                   // Field, Value
+	OpRemove                // Field
+	OpClear                 //
+	OpIsEmpty               // Found, which is false if the map is empty
+	OpAppend                // Value
+	OpList                  // Values
+	OpLoopOpen              // Loop
+	OpLoopStep              // Loop; Found, which is false at the end, Field, Value
+	OpLoopClose             // Loop
+	OpSweep                 // Key, Now, Unasked, Field, Value: cleanup has removed an item
+	OpSpare                 // Key, Now, Field: cleanup came for an item that had been stamped since
+	OpSetTimer              // Timer
+	OpDeleteTimer           // Timer
+	OpFireTimer             // Timer, Key, Now: what follows is for this key, as if in a record
+	OpCheckpoint            // Position, and no State: the subtask has been saved as it is now
 )
 
 // An Access is an op with its answer, as encoded bytes. Only the fields that its
@@ -80,9 +87,9 @@ type Access struct {
 	Field  []byte
 	Value  []byte
 	Values [][]byte
-	// Key and Now are for cleanup. The other ops have those of the record.
-	Key []byte
-	Now int64
+	// Ops that do not list Key and Now have those of the record.
+	Key                  []byte
+	Now, Timer, Position int64
 	// Unasked is set for a sweep that nobody is waiting for.
 	Unasked bool
 }

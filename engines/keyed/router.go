@@ -16,6 +16,7 @@ type envelope[In any] struct {
 type batch[In any] struct {
 	records []envelope[In]
 	now     int64
+	barrier *barrier // if a checkpoint comes next
 }
 
 // A router numbers records, stamps them with the clock and finds their subtasks.
@@ -27,8 +28,8 @@ type router[In, K any] struct {
 	now      int64
 }
 
-func newRouter[In, K, Out any](job *Job[In, K, Out]) router[In, K] {
-	r := router[In, K]{keyBy: job.KeyBy, time: job.Time, owners: make([]uint16, job.KeyGroups), now: math.MinInt64}
+func newRouter[In, K, Out any](job *Job[In, K, Out]) *router[In, K] {
+	r := &router[In, K]{keyBy: job.KeyBy, time: job.Time, owners: make([]uint16, job.KeyGroups), now: math.MinInt64}
 	for group := range r.owners {
 		r.owners[group] = uint16(GroupOwner(group, job.KeyGroups, job.Parallelism))
 	}

@@ -12,7 +12,12 @@ import (
 type state struct {
 	Declaration
 	sub    *Subtask
+	index  int
 	access Access
+
+	// A list element's field is its number among all that the state was ever
+	// given, so an append need not read the list.
+	appended uint64
 
 	// Buffers, so that a record allocates nothing.
 	entry        engines.Entry
@@ -26,7 +31,7 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 		ttl = Forever
 	}
 	s := &state{Declaration: Declaration{Name: name, Kind: kind, TTL: ttl, ShowValue: Show(values)}, sub: sub}
-	s.access.State = len(sub.states)
+	s.index, s.access.State = len(sub.states), len(sub.states)
 	var err error
 	switch {
 	case !sub.opening:
@@ -37,7 +42,7 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 		err = errors.New("it is declared twice")
 	default:
 		s.Table, err = sub.backend.Table(engines.TableSpec{
-			Subtask: sub.index, Name: name, Fields: kind == ListKind || kind == MapKind, TTL: ttl.Millis,
+			Subtask: sub.index, Name: name, Fields: kind.hasFields(), TTL: ttl.Millis,
 		})
 	}
 	if s.fail(err) == nil {
@@ -158,7 +163,7 @@ func (s *state) clear() error {
 }
 
 func (s *state) deleteAll() error {
-	if s.Kind != ListKind && s.Kind != MapKind {
+	if !s.Kind.hasFields() {
 		return s.delete(nil)
 	}
 	c := s.openCursor()

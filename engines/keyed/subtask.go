@@ -20,14 +20,15 @@ type Subtask struct {
 	// wanted. A channel, unlike a mutex, hands over to a waiter at once, so that
 	// ending a turn and taking the next really lets the cleaner in.
 	turn   chan struct{}
-	wanted atomic.Bool // the cleaner is waiting for a turn, or the job has stopped
+	wanted atomic.Int32 // counts the goroutines that wait for a turn; a stopped job adds one
 
 	states   []*state
+	timers   *Timers
 	opening  bool
 	observer func(*Access) error
 	now      int64
 	key      []byte
-	records  int64 // begun so far
+	begun    int64 // records and timers
 	record   int64 // the number, from 1, of the one in hand; 0 if state may not be used
 	err      error // the first failure, which ends the job
 
@@ -59,6 +60,19 @@ func (s *Subtask) Now() int64 { return s.now }
 func (s *Subtask) takeTurn() { s.turn <- struct{}{} }
 func (s *Subtask) endTurn()  { <-s.turn }
 
+// cutIn takes a turn from a subtask that may be in the middle of a batch.
+func (s *Subtask) cutIn() {
+	s.wanted.Add(1)
+	s.takeTurn()
+	s.wanted.Add(-1)
+}
+
+// begin opens state to a record or a timer.
+func (s *Subtask) begin() {
+	s.begun++
+	s.record = s.begun
+}
+
 // fail records the job's first failure and shuts off state.
 func (s *Subtask) fail(err error) error {
 	if s.err == nil {
@@ -70,7 +84,7 @@ func (s *Subtask) fail(err error) error {
 // pause is where the subtask lets its cleaner in and notices that the job has
 // stopped: between records and between the steps of a loop.
 func (s *Subtask) pause() error {
-	if !s.stalled && !s.wanted.Load() {
+	if !s.stalled && s.wanted.Load() == 0 {
 		return nil
 	}
 	return s.giveWay()

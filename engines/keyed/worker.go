@@ -1,8 +1,10 @@
 package keyed
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/keystress/keystress/engines"
 )
@@ -13,12 +15,13 @@ type Context[K, Out any] struct {
 	sink     Sink[K, Out]
 	key      K
 	position int64
+	timer    bool
 }
 
 // Key returns the record's key.
 func (c *Context[K, Out]) Key() K { return c.key }
 
-// Position returns the record's place in the source, from 0.
+// Position returns the record's place in the source, from 0, or the timer's time.
 func (c *Context[K, Out]) Position() int64 { return c.position }
 
 // Now returns the clock, in milliseconds.
@@ -29,7 +32,7 @@ func (c *Context[K, Out]) Emit(value Out) {
 	if c.sub.record == 0 {
 		_ = c.sub.fail(fmt.Errorf("emit: %w", ErrNoKey))
 	} else if c.sink != nil {
-		if err := c.sink.Write(Output[K, Out]{c.sub.index, c.key, c.position, value}); err != nil {
+		if err := c.sink.Write(Output[K, Out]{c.sub.index, c.key, c.position, c.timer, value}); err != nil {
 			_ = c.sub.fail(fmt.Errorf("sink: %w", err))
 		}
 	}
@@ -38,9 +41,12 @@ func (c *Context[K, Out]) Emit(value Out) {
 // A worker is the typed half of a subtask: its operator and its sink.
 type worker[In, K, Out any] struct {
 	Context[K, Out]
-	keyBy    Selector[In, K]
-	operator Operator[In, K, Out]
-	inRecord bool
+	keyBy     Selector[In, K]
+	operator  Operator[In, K, Out]
+	onTimer   func(*Context[K, Out], int64) error
+	keyGroups int
+	records   int64
+	inRecord  bool
 
 	_ [64]byte // keeps another worker's fields off this cache line
 }
@@ -59,7 +65,7 @@ func (w *worker[In, K, Out]) during(what string, work func() error) error {
 	}
 	if _, located := s.fail(err).(*Error); !located && s.ctx.Err() == nil { //nolint:errorlint // only the outermost counts
 		if w.inRecord {
-			what = fmt.Sprintf("record %d, key %.80q", w.position, fmt.Sprint(w.key))
+			what = fmt.Sprintf("%s %d, key %.80q", map[bool]string{false: "record", true: "timer at"}[w.timer], w.position, fmt.Sprint(w.key))
 		}
 		s.err = &Error{s.index, what, s.err}
 	}
@@ -74,17 +80,21 @@ func (w *worker[In, K, Out]) open(job *Job[In, K, Out]) error {
 			w.sink = job.Sink(w.sub.index)
 		}
 		w.operator = job.Operator()
-		return w.operator.Open(w.sub)
+		return cmp.Or(w.operator.Open(w.sub), w.bindTimers())
 	})
 }
 
-// handle processes a batch and moves the clock to its end.
-func (w *worker[In, K, Out]) handle(b *batch[In]) error {
-	return w.during("a batch of records", func() error {
+// handle processes a batch and moves the clock to its end. Helpers gets the
+// goroutine of a checkpoint.
+func (w *worker[In, K, Out]) handle(b *batch[In], helpers *sync.WaitGroup) error {
+	err := w.during("between records", func() error {
 		for i := range b.records {
 			if err := w.process(&b.records[i]); err != nil {
 				return err
 			}
+		}
+		if err := w.fireTimers(b.now); err != nil {
+			return err
 		}
 		w.sub.now = b.now
 		w.sub.nudge()
@@ -93,23 +103,38 @@ func (w *worker[In, K, Out]) handle(b *batch[In]) error {
 		}
 		return w.sink.Flush()
 	})
+	if err != nil || b.barrier == nil {
+		return err
+	}
+	return w.during("checkpoint", func() error { return w.save(b.barrier, helpers) })
 }
 
 func (w *worker[In, K, Out]) process(e *envelope[In]) error {
 	s := w.sub
+	// These include any that the last record set for the past, which fire at its
+	// time, since the clock has not moved yet.
+	if err := w.fireTimers(e.now); err != nil {
+		return err
+	}
 	if err := s.pause(); err != nil {
 		return err
 	}
-	w.key, w.position, w.inRecord = w.keyBy.Key(e.record), e.position, true
+	w.key, w.position, w.timer, w.inRecord = w.keyBy.Key(e.record), e.position, false, true
 	if err := encode(&s.key, w.keyBy.Codec, w.key, "key", engines.MaxKey); err != nil {
 		return err
 	}
-	s.records++
-	s.now, s.record = e.now, s.records
-	if err := w.operator.Process(&w.Context, e.record); err != nil || s.err != nil {
-		return s.fail(err)
+	w.records++
+	s.now = e.now
+	s.begin()
+	return w.end(w.operator.Process(&w.Context, e.record))
+}
+
+// end closes state after a record or a timer, given the operator's error.
+func (w *worker[In, K, Out]) end(err error) error {
+	if err != nil || w.sub.err != nil {
+		return w.sub.fail(err)
 	}
-	s.record, w.inRecord = 0, false
+	w.sub.record, w.inRecord = 0, false
 	return nil
 }
 

@@ -47,7 +47,7 @@ type backend struct {
 
 func (b *backend) newRange() pool.Backing {
 	b.ranges++
-	return &keyRange{backend: b, number: b.ranges}
+	return &keyRange{backend: b, reader: b.store, number: b.ranges}
 }
 
 func (b *backend) Usage() engines.Usage {

@@ -3,6 +3,7 @@ package ordered
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/keystress/keystress/engines"
@@ -13,6 +14,7 @@ import (
 // fixed length, so no bytes in a key can reach another range.
 type keyRange struct {
 	*backend
+	reader Reader
 	number uint32
 	keys   []byte
 	batch  []Write
@@ -27,7 +29,7 @@ func appendKey(dst []byte, number uint32, key []byte) []byte {
 func (r *keyRange) Get(dst, key []byte) ([]byte, bool, error) {
 	r.reads.Add(1)
 	r.keys = appendKey(r.keys[:0], r.number, key)
-	return r.store.Get(dst, r.keys)
+	return r.reader.Get(dst, r.keys)
 }
 
 func (r *keyRange) Write(writes []pool.Write) error {
@@ -47,7 +49,7 @@ func (r *keyRange) Scan(from []byte, yield func(key, value []byte) bool) error {
 	from = appendKey(nil, r.number, from)
 	var reads int64
 	var strayed bool
-	err := r.store.Scan(from, appendKey(nil, r.number+1, nil), func(key, value []byte) bool {
+	err := r.reader.Scan(from, appendKey(nil, r.number+1, nil), func(key, value []byte) bool {
 		reads++
 		strayed = !bytes.HasPrefix(key, from[:prefixSize])
 		return !strayed && yield(key[prefixSize:], value)
@@ -57,4 +59,16 @@ func (r *keyRange) Scan(from []byte, yield func(key, value []byte) bool) error {
 		return fmt.Errorf("%w: a scan of its store left its bounds", engines.ErrContract)
 	}
 	return err
+}
+
+func (r *keyRange) Snapshot() (pool.Backing, func() error, error) {
+	store, ok := r.store.(Snapshotter)
+	if !ok {
+		return nil, nil, errors.ErrUnsupported
+	}
+	reader, err := store.Snapshot()
+	if err != nil {
+		return nil, nil, err
+	}
+	return &keyRange{backend: r.backend, reader: reader, number: r.number}, reader.Close, nil
 }

@@ -15,22 +15,34 @@ import "context"
 // Get, Write and Scan are called from several goroutines at once, each on its
 // own range of keys. No method may keep or change the bytes passed to it.
 type Store interface {
-	// Get appends the value of key to dst and returns the result, which belongs
-	// to the caller.
-	Get(dst, key []byte) (value []byte, found bool, err error)
+	Reader
 
 	// Write applies writes, which are sorted by key and name no key twice. Calls
 	// that start after it has returned see them.
 	Write(writes []Write) error
+}
+
+// A Reader is the reading half of a [Store].
+type Reader interface {
+	// Get appends the value of key to dst and returns the result, which belongs
+	// to the caller.
+	Get(dst, key []byte) (value []byte, found bool, err error)
 
 	// Scan calls yield with each key in [from, to) and its value, in byte order,
 	// until yield returns false. The bytes need only be valid until yield
 	// returns, and yield does not call the store.
 	Scan(from, to []byte, yield func(key, value []byte) bool) error
 
-	// Close stops the store's goroutines. It is called once, after every other
+	// Close stops the reader's goroutines. It is called once, after every other
 	// call has returned.
 	Close() error
+}
+
+// A Snapshotter is a [Store] that lets a checkpoint read it while writes go on.
+// Over any other, a subtask pauses until its state has been read.
+type Snapshotter interface {
+	// Snapshot returns the store as it is now.
+	Snapshot() (Reader, error)
 }
 
 // A Write sets a key to a value, or deletes it.

@@ -28,7 +28,7 @@ func OpenStore(_ context.Context, dir string, memory int64) (ordered.Store, erro
 func openStore(fs vfs.FS, dir string, memory int64) (ordered.Store, error) {
 	const never = 1 << 20
 	memtable := min(max(memory/8, 256<<10), 64<<20)
-	s := &store{throttle: throttle{memtable: memtable}}
+	s := &store{reader: reader{health: new(health)}, throttle: throttle{memtable: memtable}}
 	options := &pebble.Options{
 		FS:                 fs,
 		DisableWAL:         true, // the files are scratch
@@ -39,7 +39,7 @@ func openStore(fs vfs.FS, dir string, memory int64) (ordered.Store, error) {
 		// The throttle holds writers back instead.
 		MemTableStopWritesThreshold: never,
 		L0StopWritesThreshold:       never,
-		Logger:                      &s.health,
+		Logger:                      s.health,
 		EventListener:               &pebble.EventListener{BackgroundError: s.health.fail},
 	}
 	options.TargetFileSizes[0] = memtable
@@ -51,25 +51,36 @@ func openStore(fs vfs.FS, dir string, memory int64) (ordered.Store, error) {
 	if s.db, err = pebble.Open(dir, options); err != nil {
 		return nil, fmt.Errorf("open pebble: %w", err)
 	}
+	s.view = s.db
 	return s, nil
 }
 
 type store struct {
+	reader
 	db       *pebble.DB
-	health   health
 	throttle throttle
 }
 
-func (s *store) Get(dst, key []byte) ([]byte, bool, error) {
-	value, closer, err := s.db.Get(key)
+// A reader reads the database, or a snapshot of it.
+type reader struct {
+	view   pebble.Reader
+	health *health
+}
+
+func (s *store) Snapshot() (ordered.Reader, error) {
+	return reader{s.db.NewSnapshot(), s.health}, nil
+}
+
+func (r reader) Get(dst, key []byte) ([]byte, bool, error) {
+	value, closer, err := r.view.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
-		return nil, false, s.health.err()
+		return nil, false, r.health.err()
 	}
 	if err != nil {
 		return nil, false, err
 	}
 	dst = append(dst, value...)
-	return dst, true, errors.Join(closer.Close(), s.health.err())
+	return dst, true, errors.Join(closer.Close(), r.health.err())
 }
 
 func (s *store) Write(writes []ordered.Write) (err error) {
@@ -85,14 +96,14 @@ func (s *store) Write(writes []ordered.Write) (err error) {
 			return err
 		}
 	}
-	if err := s.throttle.admit(s.db, &s.health, batch); err != nil {
+	if err := s.throttle.admit(s.db, s.health, batch); err != nil {
 		return err
 	}
 	return errors.Join(batch.Commit(pebble.NoSync), s.health.err())
 }
 
-func (s *store) Scan(from, to []byte, yield func(key, value []byte) bool) error {
-	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
+func (r reader) Scan(from, to []byte, yield func(key, value []byte) bool) error {
+	it, err := r.view.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
 	if err != nil {
 		return err
 	}
@@ -102,7 +113,7 @@ func (s *store) Scan(from, to []byte, yield func(key, value []byte) bool) error 
 			break
 		}
 	}
-	return errors.Join(it.Close(), s.health.err())
+	return errors.Join(it.Close(), r.health.err())
 }
 
-func (s *store) Close() error { return s.db.Close() }
+func (r reader) Close() error { return r.view.Close() }

@@ -48,7 +48,7 @@ func newBuilder(wire *wireCase) (*builder, error) {
 	for _, name := range slices.Sorted(maps.Keys(wire.States)) {
 		state, err := buildState(name, wire.States[name])
 		if err == nil && slices.ContainsFunc(c.States, func(s State) bool { return s.StoredName() == state.StoredName() }) {
-			err = errors.New("another state has its name or alias")
+			err = errors.New("another state has its name or alias, or is the timers too")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("state %.80q: %w", name, err)
@@ -59,17 +59,25 @@ func newBuilder(wire *wireCase) (*builder, error) {
 }
 
 // StoredName returns the name that the runtime is given.
-func (s State) StoredName() string { return *cmp.Or(s.Alias, &s.Name) }
+func (s State) StoredName() string {
+	if s.Kind == keyed.TimersKind {
+		return keyed.TimersName
+	}
+	return *cmp.Or(s.Alias, &s.Name)
+}
 
 func buildState(name string, wire wireState) (State, error) {
 	s := State{Name: name, Alias: (*string)(wire.Alias), Kind: wire.Kind, Pad: wire.Pad}
+	if wire.TTL != nil && s.Kind == keyed.TimersKind {
+		return s, errors.New(`timers take no "ttl"`)
+	}
 	if wire.TTL != nil {
 		if s.TTL = (keyed.TTL{Millis: *wire.TTL, OnRead: wire.Update == onRead, ReturnExpired: wire.Visibility == returnExpired}); *wire.TTL < 1 {
 			return s, fmt.Errorf(`"ttl" must be 1 or more, not %d; a state without one never expires`, *wire.TTL)
 		}
 	}
 	return s, cmp.Or(
-		oneOf("kind", s.Kind, keyed.ValueKind, keyed.ListKind, keyed.MapKind, keyed.ReducingKind, keyed.AggregatingKind),
+		oneOf("kind", s.Kind, keyed.ValueKind, keyed.ListKind, keyed.MapKind, keyed.ReducingKind, keyed.AggregatingKind, keyed.TimersKind),
 		oneOf("update", wire.Update, "", onWrite, onRead),
 		oneOf("visibility", wire.Visibility, "", neverExpired, returnExpired),
 		within("pad", s.Pad, 0, MaxPad),
@@ -106,7 +114,7 @@ func (b *builder) addStep(raw []byte) error {
 func (b *builder) step(w *wireStep, depth int) (Step, error) {
 	s := Step{
 		At: value(w.At), Key: string(value(w.Key)), Op: w.Op, Field: string(value(w.Field)), Value: value(w.Value), Values: value(w.Values),
-		Count: w.Count, Times: w.Times, Each: w.Each, Limit: w.Limit, After: w.After, Current: w.Current,
+		Count: w.Count, Parallelism: w.Parallelism, Times: w.Times, Each: w.Each, Limit: w.Limit, After: w.After, Current: w.Current,
 	}
 	kind, err := b.findState(w, &s)
 	if err != nil {
@@ -117,6 +125,7 @@ func (b *builder) step(w *wireStep, depth int) (Step, error) {
 		members(w, kind, depth > 0),
 		oneOf("each", s.Each, "", EachGet, EachIncrement, EachRemoveOdd),
 		within("count", s.Count, 0, MaxWork), within("times", s.Times, 0, MaxWork),
+		within("parallelism", s.Parallelism, 0, keyed.DefaultKeyGroups),
 		within("limit", s.Limit, 0, MaxWork), within("after", s.After, 0, MaxWork),
 		within("the sum of all counts and times", b.work, 0, MaxWork),
 		within("the depth of loop bodies", depth, 0, MaxDepth),
@@ -148,7 +157,7 @@ func (b *builder) findState(w *wireStep, s *Step) (keyed.Kind, error) {
 		return "", nil
 	}
 	if w.State == nil {
-		return "", fmt.Errorf(`"state" is missing, and op %.80q is not one of %q`, w.Op, subtaskOps)
+		return "", fmt.Errorf(`"state" is missing, and op %.80q is not one of %q`, w.Op, statelessOps)
 	}
 	if s.State = slices.IndexFunc(b.States, func(s State) bool { return s.Name == *w.State }); s.State < 0 {
 		return "", fmt.Errorf("state %.80q is not declared", *w.State)
@@ -159,6 +168,9 @@ func (b *builder) findState(w *wireStep, s *Step) (keyed.Kind, error) {
 
 // members checks that a step has what its op needs, and nothing that it would ignore.
 func members(w *wireStep, kind keyed.Kind, inBody bool) error {
+	if inBody && (w.Op == Checkpoint || w.Op == Restore || w.Op == Rescale) {
+		return fmt.Errorf("op %q cannot be in a loop's body", w.Op)
+	}
 	field, loop, fill := takesField(kind, w.Op), w.Op == Entries, w.Op == Fill
 	for _, m := range []struct {
 		name                      string
@@ -171,6 +183,7 @@ func members(w *wireStep, kind keyed.Kind, inBody bool) error {
 		{"value", w.Value != nil, takesValue(kind, w.Op), fill},
 		{"values", w.Values != nil, takesValues(kind, w.Op), false},
 		{"count", w.Count != 0, false, fill},
+		{"parallelism", w.Parallelism != 0, w.Op == Rescale, false},
 		{"each", w.Each != "", false, loop},
 		{"limit", w.Limit != 0, false, loop},
 		{"body", w.Body != nil, false, loop},
@@ -190,7 +203,7 @@ func members(w *wireStep, kind keyed.Kind, inBody bool) error {
 // canonicalWant spells a wanted answer as [Execute] spells the real one.
 func canonicalWant(raw json.RawMessage, kind keyed.Kind, op Op) (string, error) {
 	switch {
-	case op == Get && kind == keyed.ListKind:
+	case op == Get && (kind == keyed.ListKind || kind == keyed.TimersKind):
 		return respell(raw, []int64{}, "an array of whole numbers")
 	case op == Get:
 		return respell[*int64](raw, nil, "a whole number or null")

@@ -72,6 +72,8 @@ type Step struct {
 	Values []int64
 	// Count is the number of entries or elements of a Fill.
 	Count int
+	// Parallelism is for Rescale.
+	Parallelism int
 	// Times repeats the op within its record, with Value one higher each time.
 	Times int
 
@@ -105,6 +107,10 @@ const (
 	IsEmpty  Op = "is-empty"
 	Entries  Op = "entries"
 	Fill     Op = "fill"
+	// SetTimer and DeleteTimer take the time as their value. Get on the timers
+	// gives the clock at each firing for the key so far.
+	SetTimer    Op = "set-timer"
+	DeleteTimer Op = "delete-timer"
 )
 
 // The ops on the subtask of the step's key.
@@ -120,10 +126,18 @@ const (
 	Flush Op = "flush"
 )
 
-// OnState reports whether the op names a state.
-func (op Op) OnState() bool { return !slices.Contains(subtaskOps, op) }
+// The ops on the whole job: see [Case.Segments]. They cannot be in a loop's body.
+const (
+	Checkpoint Op = "checkpoint"
+	Restore    Op = "restore"
+	// Rescale is Restore at another parallelism.
+	Rescale Op = "rescale"
+)
 
-var subtaskOps = []Op{Tick, Sweep, FindExpired, DeleteFound, Flush}
+// OnState reports whether the op names a state.
+func (op Op) OnState() bool { return !slices.Contains(statelessOps, op) }
+
+var statelessOps = []Op{Tick, Sweep, FindExpired, DeleteFound, Flush, Checkpoint, Restore, Rescale}
 
 // Ops returns the ops on a kind of state.
 func Ops(kind keyed.Kind) []Op {
@@ -136,6 +150,8 @@ func Ops(kind keyed.Kind) []Op {
 		return []Op{Get, Contains, Put, Remove, IsEmpty, Entries, Clear, Fill}
 	case keyed.ReducingKind, keyed.AggregatingKind:
 		return []Op{Get, Add, Clear}
+	case keyed.TimersKind:
+		return []Op{Get, SetTimer, DeleteTimer}
 	default:
 		return nil
 	}
@@ -179,5 +195,5 @@ func takesValues(kind keyed.Kind, op Op) bool {
 }
 
 func takesValue(kind keyed.Kind, op Op) bool {
-	return op == Put || op == Add || op == Set && kind == keyed.ValueKind
+	return op == Put || op == Add || op == SetTimer || op == DeleteTimer || op == Set && kind == keyed.ValueKind
 }

@@ -75,7 +75,7 @@ func (a Answer) Spell(kind keyed.Kind, op Op) string {
 	switch {
 	case op != Get:
 		return spell(a.Found == (op == Contains))
-	case kind == keyed.ListKind:
+	case kind == keyed.ListKind || kind == keyed.TimersKind:
 		return spell(append([]int64{}, a.Values...))
 	case !a.Found:
 		return "null"

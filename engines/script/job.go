@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -8,40 +9,81 @@ import (
 	"github.com/keystress/keystress/engines/keyed"
 )
 
-// A Job runs a case on the keyed runtime. Its records are indexes of steps.
+// A Segment is the steps that one job runs. A case has one more than it has restores.
+type Segment struct {
+	From, To int
+	// Saved is the number of steps before the checkpoint that the next segment
+	// restores. What is done after it is lost, and done again. It is 0 in the last.
+	Saved       int
+	Parallelism int
+}
+
+// Segments returns the case's segments. A restore goes back to the latest
+// checkpoint since the restore before it, or else takes one on the spot.
+func (c *Case) Segments() []Segment {
+	segments := []Segment{{Parallelism: max(c.Parallelism, 1)}}
+	saved := 0
+	for i := range c.Steps {
+		switch step, last := &c.Steps[i], &segments[len(segments)-1]; step.Op {
+		case Checkpoint:
+			saved = i + 1
+		case Restore, Rescale:
+			last.To, last.Saved, saved = i+1, cmp.Or(saved, i+1), 0
+			segments = append(segments, Segment{From: last.Saved, Parallelism: cmp.Or(step.Parallelism, last.Parallelism)})
+		}
+	}
+	segments[len(segments)-1].To = len(c.Steps)
+	return segments
+}
+
+// A Job runs steps on the keyed runtime. Its records are their indexes.
 type Job = keyed.Job[int, string, struct{}]
 
 // A tiny cache holds a few pages.
 var cacheBytes = map[Cache]int64{TinyCache: 32 << 10, NoCache: engines.NoCache}
 
-// NewJob returns the job that, when it is run, does what [Subject.Run] does.
-func NewJob(c *Case, backend engines.Factory, handle Handler) Job {
+// Job returns the job that runs a segment as [Subject.Run] would. The caller
+// adds the store for its checkpoints, and the one that it restores.
+func (c *Case) Job(segment Segment, backend engines.Factory, handle Handler) Job {
+	source := &steps{c: c, Segment: segment, batch: len(c.Steps)}
 	job := Job{
-		Source:      &steps{count: len(c.Steps), batch: len(c.Steps)},
+		Source:      source,
 		KeyBy:       keyed.ByString(func(i int) string { return c.Steps[i].Key }),
 		Time:        func(i int) int64 { return c.Steps[i].At },
 		Operator:    func() keyed.Operator[int, string, struct{}] { return &operator{c: c, handle: handle} },
-		Parallelism: c.Parallelism,
+		Parallelism: segment.Parallelism,
 		Backend:     backend,
 		Resources:   engines.Options{Cache: cacheBytes[c.Cache]},
 		Cleanup:     keyed.OnRequest,
+		Checkpoints: keyed.Checkpoints{Hold: true},
 	}
 	if c.Background {
 		// The cleaner hears of the clock after each batch.
-		job.Cleanup, job.Source = keyed.Background, &steps{count: len(c.Steps), batch: 4}
+		job.Cleanup, source.batch = keyed.Background, 4
 	}
 	return job
 }
 
-type steps struct{ next, count, batch int }
+type steps struct {
+	c *Case
+	Segment
+	next, batch int
+}
 
-func (s *steps) Read(_ context.Context, records []int) (int, error) {
-	n := min(len(records), s.batch, s.count-s.next)
-	for i := range n {
-		records[i] = s.next + i
-	}
-	if s.next += n; s.next == s.count {
-		return n, io.EOF
+func (s *steps) Skip(_ context.Context, records int64) error {
+	s.next = int(records)
+	return nil
+}
+
+func (s *steps) Read(_ context.Context, records []int) (n int, _ error) {
+	for ; n < min(len(records), s.batch); n++ {
+		if s.next >= s.To {
+			return n, io.EOF
+		}
+		records[n] = s.next
+		if s.next++; s.next == s.Saved || s.c.Steps[s.next-1].Op == Checkpoint {
+			return n + 1, keyed.Barrier
+		}
 	}
 	return n, nil
 }

@@ -26,7 +26,7 @@ func (o *operator) Open(sub *keyed.Subtask) error {
 	o.sub = sub
 	declare := map[keyed.Kind]func(State) Caller{
 		keyed.ValueKind: o.value, keyed.ListKind: o.list, keyed.MapKind: o.table,
-		keyed.ReducingKind: o.reducing, keyed.AggregatingKind: o.aggregating,
+		keyed.ReducingKind: o.reducing, keyed.AggregatingKind: o.aggregating, keyed.TimersKind: o.timers,
 	}
 	for _, s := range o.c.States {
 		o.states = append(o.states, declare[s.Kind](s))
@@ -40,7 +40,7 @@ func (o *operator) Process(_ *keyed.Context[string, struct{}], step int) error {
 
 func (o *operator) call(c Call) (_ Answer, err error) {
 	switch c.Op {
-	case Tick:
+	case Tick, Checkpoint, Restore, Rescale: // the source sees to those
 	case Sweep:
 		err = o.sub.Sweep()
 	case Flush:
@@ -163,6 +163,22 @@ func (o *operator) table(s State) Caller {
 			o.loops = append(o.loops, pull(m.Fields(), func(field string) Answer { return Answer{Field: field} }))
 		default:
 			err = m.Clear()
+		}
+		return a, err
+	}
+}
+
+func (o *operator) timers(State) Caller {
+	fired := keyed.NewList(o.sub, keyed.TimersName+".fired", keyed.Int64(), keyed.Forever)
+	timers := keyed.NewTimers(o.sub, func(c *keyed.Context[string, struct{}], _ int64) error { return fired.Add(c.Now()) })
+	return func(c Call) (a Answer, err error) {
+		switch c.Op {
+		case Get:
+			a.Values, err = fired.Get()
+		case SetTimer:
+			err = timers.Set(c.Values[0])
+		default:
+			err = timers.Delete(c.Values[0])
 		}
 		return a, err
 	}

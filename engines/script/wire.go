@@ -43,21 +43,22 @@ type wireState struct {
 }
 
 type wireStep struct {
-	At      *int64          `json:"at,omitempty"`
-	After   int             `json:"after,omitempty"`
-	Key     *text           `json:"key,omitempty"`
-	State   *string         `json:"state,omitempty"`
-	Op      Op              `json:"op"`
-	Field   *text           `json:"field,omitempty"`
-	Current bool            `json:"current,omitempty"`
-	Value   *int64          `json:"value,omitempty"`
-	Values  *[]int64        `json:"values,omitempty"`
-	Count   int             `json:"count,omitempty"`
-	Times   int             `json:"times,omitempty"`
-	Each    Each            `json:"each,omitempty"`
-	Limit   int             `json:"limit,omitempty"`
-	Body    []wireStep      `json:"body,omitempty"`
-	Want    json.RawMessage `json:"want,omitempty"`
+	At          *int64          `json:"at,omitempty"`
+	After       int             `json:"after,omitempty"`
+	Key         *text           `json:"key,omitempty"`
+	State       *string         `json:"state,omitempty"`
+	Op          Op              `json:"op"`
+	Field       *text           `json:"field,omitempty"`
+	Current     bool            `json:"current,omitempty"`
+	Value       *int64          `json:"value,omitempty"`
+	Values      *[]int64        `json:"values,omitempty"`
+	Count       int             `json:"count,omitempty"`
+	Parallelism int             `json:"parallelism,omitempty"`
+	Times       int             `json:"times,omitempty"`
+	Each        Each            `json:"each,omitempty"`
+	Limit       int             `json:"limit,omitempty"`
+	Body        []wireStep      `json:"body,omitempty"`
+	Want        json.RawMessage `json:"want,omitempty"`
 }
 
 // text is any bytes: a JSON string, or {"hex": "ff00"} where that cannot hold them.

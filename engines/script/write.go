@@ -57,7 +57,7 @@ func (s State) wire() wireState {
 
 // wire leaves out what the step's op does not use.
 func (c *Case) wire(s *Step) wireStep {
-	wire := wireStep{After: s.After, Op: s.Op, Times: s.Times, Want: json.RawMessage(s.Want)}
+	wire := wireStep{After: s.After, Op: s.Op, Times: s.Times, Parallelism: s.Parallelism, Want: json.RawMessage(s.Want)}
 	if !s.Op.OnState() {
 		return wire
 	}

@@ -48,7 +48,7 @@ type Context[K loadgen.Key] = keyed.Context[K, Output[K]]
 
 // Stock returns the built-in workloads.
 func Stock() []Workload {
-	return []Workload{Count, Pairs, Totals, Tally, Clicks, ClicksEntries, Mixed}
+	return []Workload{Count, Pairs, Totals, Tally, Clicks, ClicksEntries, Visits, Mixed}
 }
 
 // An emitter builds outputs in memory that it reuses.

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/keystress/keystress/engines"
@@ -34,6 +35,13 @@ type Options struct {
 	Seed uint64
 	// NoForcedSweeps leaves all sweeps before the audit to the job itself.
 	NoForcedSweeps bool
+	// From is what was known at the checkpoint that the job restores. It is used up.
+	From *Handover
+	// Until, if positive, is the position of a checkpoint at which checking ends.
+	Until int64
+	// Rehearsal says that the job is run only for its [Checker.Handover], so that
+	// the records of keys outside the sample can be skipped.
+	Rehearsal bool
 	// Tap, if set, is told of each record, with a nil access, and then of each
 	// of its accesses. It is called from all subtasks at once.
 	Tap func(Record, *keyed.Access)
@@ -48,10 +56,11 @@ type Record struct {
 
 // A Checker holds what the check of one job has found.
 type Checker struct {
-	options  Options
-	subtasks []*subtask
-	sent     ledger
-	bytes    atomic.Int64 // of all models
+	options   Options
+	subtasks  []*subtask
+	sent      ledger
+	bytes     atomic.Int64 // of all models
+	inherited sync.Once
 }
 
 // Job returns a job that does what job does, checked, and the checker to ask
@@ -72,6 +81,10 @@ func Job[In, K, Out any](ctx context.Context, job keyed.Job[In, K, Out], options
 		},
 		Sink: job.Sink, Parallelism: job.Parallelism, KeyGroups: job.KeyGroups,
 		Backend: job.Backend, Resources: job.Resources, Cleanup: job.Cleanup,
+		Name: job.Name, Checkpoints: job.Checkpoints, Restore: job.Restore,
+	}
+	if from := options.From; from != nil {
+		c.sent.position, c.sent.clock = from.position, from.clock
 	}
 	if job.Source != nil {
 		checked.Source = &source[In, K]{ledger: &c.sent, inner: job.Source, keyBy: job.KeyBy, time: job.Time}
@@ -94,8 +107,8 @@ type Report struct {
 	Witnesses promise.Witnesses
 	// KeyShare is the share of all keys that the model followed to the end.
 	KeyShare float64
-	// Expires reports whether any state has a TTL.
-	Expires bool
+	// Expires reports whether any state has a TTL, and Timers whether there are timers.
+	Expires, Timers bool
 }
 
 // Report is called when the job has ended, with the job's error. It returns
@@ -109,17 +122,19 @@ func (c *Checker) Report(jobErr error) (Report, error) {
 			continue
 		}
 		report.Witnesses.Add(&s.model.Witnesses)
-		report.KeyShare += s.sample.share() / float64(len(c.subtasks))
-		report.Expires = report.Expires || slices.ContainsFunc(s.states, func(d keyed.Declaration) bool { return d.TTL.Millis > 0 })
+		report.KeyShare += s.sample.share()
+		for _, state := range s.states {
+			report.Expires, report.Timers = report.Expires || state.TTL.Millis > 0, report.Timers || state.Kind == keyed.TimersKind
+		}
 		risks, atRisk = append(risks, s.risks...), atRisk+s.atRisk
 		if s.violation != nil && s.violation == report.Violation {
 			report.Key, report.Position = append([]byte{}, s.model.Key()...), s.position
-			if s.auditing {
+			if s.stage != "" {
 				report.Position = c.sent.position - 1
 			}
 		}
 	}
-	if report.Violation != nil {
+	if report.KeyShare /= float64(max(len(c.subtasks), 1)); report.Violation != nil {
 		return report, nil
 	}
 	report.Violation = driftViolation(risks, atRisk)

@@ -42,12 +42,25 @@ func newLedger(parallelism, groups int, recordTime bool) ledger {
 	return l
 }
 
+func (l *ledger) owner(hashCode int32) int {
+	return keyed.GroupOwner(keyed.KeyGroup(hashCode, l.groups), l.groups, len(l.last))
+}
+
 type source[In, K any] struct {
 	*ledger
 	inner  keyed.Source[In]
 	keyBy  keyed.Selector[In, K]
 	time   func(In) int64
 	events []In
+}
+
+func (s *source[In, K]) Skip(ctx context.Context, records int64) error {
+	if records != s.position {
+		return &promise.Violation{
+			Promise: promise.Checkpoints, Problem: "the position was not restored", Expected: fmt.Sprint(s.position), Actual: fmt.Sprint(records),
+		}
+	}
+	return keyed.Skip(ctx, s.inner, records)
 }
 
 func (s *source[In, K]) Read(ctx context.Context, tickets []Ticket[In]) (int, error) {
@@ -59,8 +72,7 @@ func (s *source[In, K]) Read(ctx context.Context, tickets []Ticket[In]) (int, er
 		if s.recordTime {
 			s.clock = max(s.clock, s.time(event))
 		}
-		group := keyed.KeyGroup(s.keyBy.HashCode(s.keyBy.Key(event)), s.groups)
-		subtask := keyed.GroupOwner(group, s.groups, len(s.last))
+		subtask := s.owner(s.keyBy.HashCode(s.keyBy.Key(event)))
 		tickets[i] = Ticket[In]{event, terms{s.position, s.clock, s.last[subtask], subtask}}
 		s.last[subtask] = s.position
 		s.position++
@@ -86,7 +98,7 @@ func (s *subtask) deliver(t *terms) *promise.Violation {
 	default:
 		s.clock = now
 		s.model.Witnesses[promise.EventDelivered]++
-		return nil
+		return s.model.CheckTimersFired(now)
 	}
 }
 

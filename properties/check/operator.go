@@ -27,10 +27,28 @@ func (o *operator[In, K, Out]) Process(c *keyed.Context[K, Out], t Ticket[In]) (
 	if o.key, err = o.keyBy.Codec.Append(o.key[:0], o.keyBy.Key(t.Event)); err != nil {
 		return err
 	}
-	if err := o.begin(&t.terms); err != nil {
+	if err := o.begin(&t.terms); err != nil || o.options.Rehearsal && !o.followed {
 		return err
 	}
 	return o.inner.Process(c, t.Event)
+}
+
+func (o *operator[In, K, Out]) Restored() (err error) {
+	if o.options.From != nil {
+		o.inherited.Do(func() {
+			err = o.inherit(func(encoded []byte) (int, error) {
+				key, err := o.keyBy.Codec.Decode(encoded)
+				return o.sent.owner(o.keyBy.HashCode(key)), err
+			})
+		})
+	}
+	if err == nil {
+		err = o.auditRestored()
+	}
+	if restorer, ok := o.inner.(keyed.Restorer); ok && err == nil {
+		return restorer.Restored()
+	}
+	return err
 }
 
 func (o *operator[In, K, Out]) Finish() error {

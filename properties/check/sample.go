@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/keystress/keystress/properties/internal/model"
 )
 
 // A sample is the keys whose hash is at most a threshold. It only ever shrinks,
@@ -36,6 +38,11 @@ func (s *subtask) keepWithinMemory() {
 	s.sample.charged = own
 	if total > s.options.Memory && own >= total/int64(len(s.subtasks)) {
 		s.sample.threshold -= s.sample.threshold / 3
-		s.model.Forget(func(key string) bool { return s.sample.has([]byte(key)) })
+		s.model.MoveKeys(func(key string) *model.Model {
+			if s.sample.has([]byte(key)) {
+				return s.model
+			}
+			return nil
+		})
 	}
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,9 @@ type subtask struct {
 	position, clock  int64
 	key, previousKey []byte
 	followed         bool // whether the record's key is in the sample
-	auditing         bool
+	timerKey         []byte
+	stage            string // what is being audited, if anything
+	ended            bool   // Options.Until has been reached
 
 	violation *promise.Violation
 	risks     []risk
@@ -48,10 +51,13 @@ func (s *subtask) open(runtime *keyed.Subtask, showKey func([]byte) string) {
 }
 
 func (s *subtask) begin(t *terms) error {
+	if s.ended {
+		return nil
+	}
 	first := s.position == noEvent
 	s.model.Begin(s.key, s.runtime.Now())
 	if v := s.deliver(t); v != nil {
-		v.Key = s.showKey(s.key)
+		v.Key = s.showKey(s.model.Key())
 		return s.fail(v)
 	}
 	if !first && !bytes.Equal(s.key, s.previousKey) {
@@ -65,14 +71,25 @@ func (s *subtask) begin(t *terms) error {
 
 func (s *subtask) tap(a *keyed.Access) {
 	if s.options.Tap != nil {
-		s.options.Tap(Record{s.runtime, s.position, s.key}, a)
+		s.options.Tap(Record{s.runtime, s.position, s.model.Key()}, a)
 	}
 }
 
 func (s *subtask) observe(a *keyed.Access) error {
 	followed := s.followed
-	if a.Op == keyed.OpSweep || a.Op == keyed.OpSpare {
+	switch {
+	case s.ended:
+		return nil
+	case a.Op == keyed.OpSweep || a.Op == keyed.OpSpare:
 		followed, s.clock = s.sample.has(a.Key), max(s.clock, a.Now)
+	case a.Op == keyed.OpFireTimer:
+		if err := s.beginTimer(a); err != nil {
+			return err
+		}
+		followed = s.followed
+	case a.Op == keyed.OpCheckpoint:
+		s.clock, s.ended = max(s.clock, s.runtime.Now()), a.Position == s.options.Until && a.Position > 0
+		return nil
 	}
 	if !followed {
 		return nil
@@ -83,6 +100,18 @@ func (s *subtask) observe(a *keyed.Access) error {
 	}
 	if a.Op == keyed.OpLoopOpen && s.states[a.State].TTL.Millis > 0 && !s.options.NoForcedSweeps {
 		s.forceOverlap(a.State)
+	}
+	return nil
+}
+
+func (s *subtask) beginTimer(a *keyed.Access) error {
+	s.timerKey, s.clock = append(s.timerKey[:0], a.Key...), max(s.clock, a.Timer)
+	s.followed = s.sample.has(s.timerKey)
+	if s.model.Begin(s.timerKey, s.clock); a.Now != s.clock {
+		return s.fail(&promise.Violation{
+			Promise: promise.Timers, Problem: "a timer fired with the clock at the wrong time", Key: s.showKey(a.Key),
+			Expected: fmt.Sprintf("%d ms", s.clock), Actual: fmt.Sprintf("%d ms", a.Now),
+		})
 	}
 	return nil
 }
@@ -112,17 +141,28 @@ func (s *subtask) noteRisk(v *promise.Violation) {
 }
 
 func (s *subtask) audit() error {
-	s.auditing = true
+	if s.ended {
+		return nil
+	}
+	s.stage = "the end of the input"
 	if v := s.deliveredAll(); v != nil {
 		return s.fail(v)
 	}
-	if err := s.runtime.Sweep(); err != nil {
+	s.clock = s.runtime.Now()
+	if err := s.runtime.Sweep(); err != nil || s.options.Rehearsal {
 		return err
 	}
+	return s.auditTables(func(keyed.Declaration) bool { return true })
+}
+
+func (s *subtask) auditTables(wanted func(keyed.Declaration) bool) error {
 	if err := s.runtime.Flush(); err != nil {
 		return err
 	}
 	for i, state := range s.states {
+		if !wanted(state) {
+			continue
+		}
 		if err := s.model.Audit(s.ctx, i, state.Table, s.runtime.Now(), s.sample.has); err != nil {
 			if v, ok := errors.AsType[*promise.Violation](err); ok {
 				return s.fail(v)
@@ -139,9 +179,6 @@ func (s *subtask) fail(v *promise.Violation) error {
 }
 
 func (s *subtask) where() string {
-	event := fmt.Sprint("event ", s.position)
-	if s.auditing {
-		event = "the end of the input"
-	}
+	event := cmp.Or(s.stage, fmt.Sprint("event ", s.position))
 	return fmt.Sprintf("%s, at %d ms on subtask %d", event, s.runtime.Now(), s.runtime.Index()+1)
 }

@@ -61,7 +61,7 @@ func sweepAhead(t *table) {
 		return t.real.Due(ahead.Load(), yield)
 	}
 	t.refile = func(h engines.Hint) error {
-		if item, found, _ := t.real.Get(h.Key, h.Field); found && item.Stamp <= ahead.Load() {
+		if item, found := t.peek(h.Key, h.Field); found && item.Stamp <= ahead.Load() {
 			return t.real.Delete(h.Key, h.Field)
 		}
 		return t.real.Refile(h)
@@ -90,7 +90,7 @@ func emptyContainers(t *table) {
 func staleHints(t *table) {
 	var stale atomic.Pointer[engines.Hint]
 	t.onDelete(func(key, field []byte) {
-		if item, found, _ := t.real.Get(key, field); found && stale.Load() == nil {
+		if item, found := t.peek(key, field); found && stale.Load() == nil {
 			stale.Store(&engines.Hint{Key: bytes.Clone(key), Field: bytes.Clone(field), Stamp: item.Stamp})
 		}
 	})

@@ -33,6 +33,10 @@ type source[In any] struct {
 	hashCode func(In) int32
 }
 
+func (s *source[In]) Skip(ctx context.Context, records int64) error {
+	return keyed.Skip(ctx, s.inner, records)
+}
+
 func (s *source[In]) Read(ctx context.Context, records []In) (int, error) {
 	n, err := s.inner.Read(ctx, records[:len(records)-1]) // leaves room for a repeat
 	if n == 0 {

@@ -1,6 +1,6 @@
 // Package fault plants faults in a job, to show that the checks find them.
 //
-// Each is a wrapper around the job's backend, source or key selector: the real
+// Each is a wrapper around the job's backend, source, key selector or checkpoints: the real
 // runtime has no branch for them, and no check knows of them.
 package fault
 
@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/checkpoint"
 	"github.com/keystress/keystress/engines/keyed"
 )
 
@@ -28,13 +29,17 @@ type Fault struct {
 	inBatch func(order []int, hashCode func(int) int32) []int
 	// inHashCode changes the hash code by which records are routed.
 	inHashCode func(int32) int32
+	// inRestore changes the checkpoint that a job restores at a parallelism.
+	inRestore func(header *checkpoint.Header, parallelism int) itemFilter
+	// inSave changes a job's checkpoints, which it counts from 1.
+	inSave func(restored bool, number int) itemFilter
 	// newDelay makes the delay that one job's subtasks meet after each batch.
 	newDelay func() delay
 }
 
 // All returns every fault that breaks a promise.
 func All() []*Fault {
-	return slices.Concat(isolationFaults, ttlFaults, cleanupFaults, loopFaults, errorFaults, deliveryFaults, hardFaults)
+	return slices.Concat(isolationFaults, ttlFaults, cleanupFaults, loopFaults, errorFaults, deliveryFaults, timerFaults, checkpointFaults, hardFaults)
 }
 
 // Plant returns job with the fault in it, or as it is if the fault is nil. The
@@ -52,6 +57,12 @@ func Plant[In, K, Out any](f *Fault, job keyed.Job[In, K, Out]) keyed.Job[In, K,
 	}
 	if f.inHashCode != nil {
 		job.KeyBy.HashCode = func(key K) int32 { return f.inHashCode(keyBy.HashCode(key)) }
+	}
+	if f.inSave != nil && job.Checkpoints.Store != nil {
+		job.Checkpoints.Store = &store{inner: job.Checkpoints.Store, fault: f, restored: job.Restore != nil}
+	}
+	if f.inRestore != nil && job.Restore != nil {
+		job.Restore = f.changeRestore(job.Restore, job.Parallelism)
 	}
 	if f.newDelay != nil && job.Sink != nil {
 		job.Sink = delaySinks(job.Sink, f.newDelay())

@@ -68,7 +68,7 @@ func flushedGhosts(t *table) {
 	ghosts := map[string]engines.Entry{} // the tombstones that only the cache has
 	dirty := t.watchFlushes(func() { clear(ghosts) })
 	t.onDelete(func(key, field []byte) {
-		if item, found, _ := t.real.Get(key, field); found && !dirty[at(key, field)] {
+		if item, found := t.peek(key, field); found && !dirty[at(key, field)] {
 			ghosts[string(key)] = engines.Entry{Field: bytes.Clone(field), Item: clone(item)}
 		}
 	})
@@ -86,14 +86,14 @@ func oldValueReturns(t *table) {
 	stored := map[address]engines.Item{}
 	dirty := t.watchFlushes(func() {
 		for a, item := range stored {
-			_ = t.real.Put([]byte(a.key), []byte(a.field), item)
+			t.note(t.real.Put([]byte(a.key), []byte(a.field), item))
 		}
 		clear(stored)
 	})
 	t.onDelete(func(key, field []byte) { delete(stored, at(key, field)) })
 	put := t.put
 	t.put = func(key, field []byte, item engines.Item) error {
-		if old, found, _ := t.real.Get(key, field); found && !dirty[at(key, field)] {
+		if old, found := t.peek(key, field); found && !dirty[at(key, field)] {
 			stored[at(key, field)] = engines.Item{Value: bytes.Clone(old.Value), Stamp: item.Stamp}
 		}
 		return put(key, field, item)

@@ -142,7 +142,7 @@ func readAhead(t *table) {
 		*e = engines.Entry{Field: bytes.Clone(e.Field), Item: clone(e.Item)}
 		var next engines.Entry
 		from, ahead = at(key, e.Field), nil
-		if found, _ := t.real.Next(key, e.Field, &next); found {
+		if found, err := t.real.Next(key, e.Field, &next); t.note(err) && found {
 			ahead = &engines.Entry{Field: bytes.Clone(next.Field), Item: clone(next.Item)}
 		}
 	})

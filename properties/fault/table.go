@@ -2,6 +2,7 @@ package fault
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"math"
 	"sync"
@@ -39,35 +40,61 @@ type table struct {
 	real    engines.Table
 	latest  int64 // the highest stamp written, which is all that a table knows of the clock
 
-	get    func(key, field []byte) (engines.Item, bool, error)
-	put    func(key, field []byte, item engines.Item) error
-	delete func(key, field []byte) error
-	first  func(key []byte, into *engines.Entry) (bool, error)
-	next   func(key, after []byte, into *engines.Entry) (bool, error)
-	keys   func(yield func([]byte) bool) error
-	due    func(cutoff int64, yield func(engines.Hint) bool) error
-	refile func(engines.Hint) error
-	flush  func() error
+	get      func(key, field []byte) (engines.Item, bool, error)
+	put      func(key, field []byte, item engines.Item) error
+	delete   func(key, field []byte) error
+	first    func(key []byte, into *engines.Entry) (bool, error)
+	next     func(key, after []byte, into *engines.Entry) (bool, error)
+	keys     func(yield func([]byte) bool) error
+	due      func(cutoff int64, yield func(engines.Hint) bool) error
+	refile   func(engines.Hint) error
+	flush    func() error
+	snapshot func() (engines.Snapshot, error)
+
+	// failure is from a call that a fault has made for its own purposes. It is
+	// passed on, or every fault would be caught just for losing errors.
+	failure error
 }
 
 func (t *table) use(r engines.Table) {
 	t.real, t.get, t.put, t.delete, t.first, t.next = r, r.Get, r.Put, r.Delete, r.First, r.Next
-	t.keys, t.due, t.refile, t.flush = r.Keys, r.Due, r.Refile, r.Flush
+	t.keys, t.due, t.refile, t.flush, t.snapshot = r.Keys, r.Due, r.Refile, r.Flush, r.Snapshot
 }
 
-func (t *table) Get(key, field []byte) (engines.Item, bool, error)      { return t.get(key, field) }
-func (t *table) Delete(key, field []byte) error                         { return t.delete(key, field) }
-func (t *table) First(key []byte, e *engines.Entry) (bool, error)       { return t.first(key, e) }
-func (t *table) Next(key, after []byte, e *engines.Entry) (bool, error) { return t.next(key, after, e) }
-func (t *table) Keys(yield func([]byte) bool) error                     { return t.keys(yield) }
-func (t *table) Due(cutoff int64, yield func(engines.Hint) bool) error  { return t.due(cutoff, yield) }
-func (t *table) Refile(h engines.Hint) error                            { return t.refile(h) }
-func (t *table) Flush() error                                           { return t.flush() }
+// note keeps an error to be passed on, and reports whether there was none.
+func (t *table) note(err error) bool {
+	t.failure = cmp.Or(t.failure, err)
+	return err == nil
+}
+
+func (t *table) result(err error) error { return cmp.Or(err, t.failure) }
+
+func (t *table) Get(key, field []byte) (engines.Item, bool, error) {
+	item, found, err := t.get(key, field)
+	return item, found, t.result(err)
+}
 
 func (t *table) Put(key, field []byte, item engines.Item) error {
 	t.latest = max(t.latest, item.Stamp)
-	return t.put(key, field, item)
+	return t.result(t.put(key, field, item))
 }
+
+func (t *table) First(key []byte, e *engines.Entry) (bool, error) {
+	found, err := t.first(key, e)
+	return found, t.result(err)
+}
+
+func (t *table) Next(key, after []byte, e *engines.Entry) (bool, error) {
+	found, err := t.next(key, after, e)
+	return found, t.result(err)
+}
+
+func (t *table) Delete(key, field []byte) error                        { return t.result(t.delete(key, field)) }
+func (t *table) Refile(h engines.Hint) error                           { return t.result(t.refile(h)) }
+func (t *table) Flush() error                                          { return t.result(t.flush()) }
+func (t *table) Keys(yield func([]byte) bool) error                    { return t.keys(yield) }
+func (t *table) Due(cutoff int64, yield func(engines.Hint) bool) error { return t.due(cutoff, yield) }
+func (t *table) Snapshot() (engines.Snapshot, error)                   { return t.snapshot() }
 
 // An address is a key and a field, as a map's key.
 type address struct{ key, field string }
@@ -162,8 +189,13 @@ func (s *addressSet) take(a address) bool {
 	return found
 }
 
-// has reports whether the real table holds an item. A fault may lose an error.
+// peek is a Get of the real table for a fault's own purposes.
+func (t *table) peek(key, field []byte) (engines.Item, bool) {
+	item, found, err := t.real.Get(key, field)
+	return item, t.note(err) && found
+}
+
 func (t *table) has(key, field []byte) bool {
-	_, found, _ := t.real.Get(key, field)
+	_, found := t.peek(key, field)
 	return found
 }

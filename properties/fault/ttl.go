@@ -28,21 +28,21 @@ var ttlFaults = []*Fault{
 	{Name: "expires-late", About: "a get sees an item expire one millisecond late", inTable: shiftStamps(+1)},
 	{Name: "read-does-not-stamp", About: "a write that only changes the stamp is skipped", inTable: func(t *table) {
 		t.changePuts(func(key, field []byte, item *engines.Item) bool {
-			old, found, _ := t.real.Get(key, field)
+			old, found := t.peek(key, field)
 			return !found || !bytes.Equal(old.Value, item.Value)
 		})
 	}},
 	{Name: "read-stamps", About: "a get stamps an item although only writes should", inTable: func(t *table) {
 		t.changeGets(func(key, field []byte, item *engines.Item) bool {
 			if *item = clone(*item); t.latest-item.Stamp < t.spec.TTL {
-				_ = t.real.Put(key, field, engines.Item{Value: item.Value, Stamp: t.latest})
+				t.note(t.real.Put(key, field, engines.Item{Value: item.Value, Stamp: t.latest}))
 			}
 			return true
 		})
 	}},
 	{Name: "overwrite-keeps-stamp", About: "a new value keeps the old one's stamp", inTable: func(t *table) {
 		t.changePuts(func(key, field []byte, item *engines.Item) bool {
-			if old, found, _ := t.real.Get(key, field); found && !bytes.Equal(old.Value, item.Value) {
+			if old, found := t.peek(key, field); found && !bytes.Equal(old.Value, item.Value) {
 				item.Stamp = old.Stamp
 			}
 			return true

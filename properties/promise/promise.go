@@ -15,6 +15,8 @@ const (
 	CleanupSafe     Promise = "cleanup-safe"
 	CleanupComplete Promise = "cleanup-complete"
 	Delivery        Promise = "delivery"
+	Timers          Promise = "timers"
+	Checkpoints     Promise = "checkpoints"
 	SurvivesDrift   Promise = "survives-drift"
 	ErrorsSurface   Promise = "errors-surface"
 	NoLeak          Promise = "no-leak"
@@ -31,6 +33,8 @@ var statements = map[Promise]string{
 	CleanupSafe:     "Cleanup removes only what has expired, never an item that was written or stamped meanwhile.",
 	CleanupComplete: "After a full sweep nothing expired is left, nor an empty container or an index entry.",
 	Delivery:        "Every event is handled once, in order, on its key's subtask, at the job's clock.",
+	Timers:          "A timer fires once, in time order, before any record at or after its time, unless it is deleted.",
+	Checkpoints:     "A restore gives the state, stamps, timers, clock and position of its checkpoint, at any parallelism.",
 	SurvivesDrift:   "No entry that is read inside a loop over its map would expire if time moved during the record, as it does on Flink.",
 	ErrorsSurface:   "A backend's error stops the job, and never reads as an absent item or as the end of a loop.",
 	NoLeak:          "No goroutine is left after Close.",

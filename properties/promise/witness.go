@@ -24,6 +24,12 @@ const (
 	FreeRunningSweep
 	EventDelivered
 	DriftChecked
+	TimerFired
+	TimerDeleted
+	TimerSetTwice
+	TimerInPast
+	ItemRestored
+	TimerRestored
 
 	// The hazards from here on are staged by cases, and not counted under load.
 
@@ -41,6 +47,10 @@ const (
 	ErrorInjected
 	ErrorInLoop
 	ErrorInCleanup
+	ScaledIn
+	ScaledOut
+	StepsAfterCheckpoint
+	RestoredAgain
 	hazards
 )
 
@@ -66,6 +76,16 @@ var hazardTable = [hazards]struct {
 	SweepSparedRewritten: {"sweep-met-rewritten-item", CleanupSafe, "cleanup came for an item that had been stamped since it was indexed"},
 	EventDelivered:       {"event-delivered", Delivery, "an event's subtask, order and stamp were checked"},
 	DriftChecked:         {"loop-checked-for-drift", SurvivesDrift, "a loop over a map with a TTL was checked for drift"},
+	TimerFired:           {"timer-fired", Timers, "a timer fired"},
+	TimerDeleted:         {"timer-deleted", Timers, "a pending timer was deleted"},
+	TimerSetTwice:        {"timer-set-twice", Timers, "a pending timer was set again"},
+	TimerInPast:          {"timer-set-in-past", Timers, "a timer was set for a time before the clock"},
+	ItemRestored:         {"item-restored", Checkpoints, "a restored item was compared with the model"},
+	TimerRestored:        {"timer-restored", Checkpoints, "a restored timer was compared with the model"},
+	ScaledIn:             {"scaled-in", Checkpoints, "a checkpoint was restored on fewer subtasks"},
+	ScaledOut:            {"scaled-out", Checkpoints, "a checkpoint was restored on more subtasks"},
+	StepsAfterCheckpoint: {"steps-before-snapshot-read", Checkpoints, "steps ran between a restored checkpoint's barrier and its publication"},
+	RestoredAgain:        {"restored-again", Checkpoints, "a restored job's own checkpoint was restored"},
 	KindAndSetting:       {"all-kinds-and-settings", ModelAgreement, "one case read all five kinds of state, each without a TTL and under all four settings"},
 	HostileBytes:         {"hostile-bytes", Isolation, "a case used a key that was empty or long, or held 0x00 or 0xFF"},
 	PrefixKeys:           {"key-is-prefix-of-key", Isolation, "a case used two keys of which one starts with the other"},

@@ -16,12 +16,15 @@ func (f *Forest) Put(key, field, head, tail []byte) error {
 	}
 	size, leaf := len(head)+len(tail), &f.path[len(f.path)-1]
 	if found && len(f.value) == size {
-		f.resize(leaf, len(leaf.block))
+		if f.edit(leaf); &leaf.block[0] != &f.leaf[0] {
+			f.leaf = leaf.block
+			f.field, f.value = f.leaf.entry(f.at)
+		}
 		copy(f.value[copy(f.value, head):], tail)
 		return nil
 	}
 	if found {
-		f.resize(leaf, leaf.block.cut(f.at, f.at+1))
+		f.cut(leaf, f.at, f.at+1)
 	}
 	value := f.insert(leaf, f.at, field, size)
 	copy(value[copy(value, head):], tail)
@@ -48,7 +51,7 @@ func (f *Forest) Delete(key, field []byte) error {
 		i = f.path[depth].child
 	}
 	n := &f.path[depth]
-	f.resize(n, n.block.cut(i, i+1))
+	f.cut(n, i, i+1)
 	if f.leaf, f.field = n.block, nil; n.block.inner() {
 		f.forget()
 	}
@@ -63,6 +66,14 @@ func (f *Forest) plant() {
 }
 
 func (f *Forest) resize(n *node, size int) { n.block = f.pool.Resize(f.nameOf(n.number), size) }
+
+// edit comes before a change in place: the pool may have to copy the node first.
+func (f *Forest) edit(n *node) { f.resize(n, len(n.block)) }
+
+func (f *Forest) cut(n *node, from, to int) {
+	f.edit(n)
+	f.resize(n, n.block.cut(from, to))
+}
 
 func (f *Forest) insert(n *node, i int, field []byte, valueSize int) []byte {
 	f.resize(n, len(n.block)+entrySize(field, valueSize))
@@ -83,8 +94,8 @@ func (f *Forest) splitPath() {
 			n = f.pushDown(parent)
 		}
 		right := f.duplicate(n.block)
-		f.resize(&right, right.block.cut(0, at))
-		f.resize(&n, n.block.cut(at, n.block.count()))
+		f.cut(&right, 0, at)
+		f.cut(&n, at, n.block.count())
 		le.PutUint64(f.insert(parent, parent.child+1, right.block.field(0), linkSize), right.number)
 	}
 }

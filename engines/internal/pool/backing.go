@@ -15,6 +15,9 @@ type Backing interface {
 	Write(writes []Write) error
 	// Scan yields, in order, the keys from from on, with their values.
 	Scan(from []byte, yield func(key, value []byte) bool) error
+	// Snapshot returns the backing as it is now, to be read only, and the function
+	// that closes it.
+	Snapshot() (_ Backing, closer func() error, _ error)
 }
 
 // A Write sets or deletes a key.

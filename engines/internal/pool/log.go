@@ -24,6 +24,7 @@ func newRef(slab, offset int) ref { return ref(slab<<offsetBits | offset/alignme
 type slab struct {
 	data    []byte // as long as what has been appended
 	garbage int
+	frozen  bool
 }
 
 // A log hands out records from the end of its newest slab.
@@ -37,6 +38,7 @@ type log struct {
 	held    int64
 	written int64
 	garbage int64
+	frozen  *frozenPart // while a snapshot is open
 }
 
 func (l *log) at(r ref) record { return l.slabs[r.slab()].data[r.offset():] }
@@ -75,6 +77,10 @@ func (l *log) extend(need int) {
 }
 
 func (l *log) release(r record, at ref) {
+	if l.isFrozen(at) {
+		l.frozen.released = append(l.frozen.released, at)
+		return
+	}
 	r.unset(allFlags)
 	r.set(released)
 	l.slabs[at.slab()].garbage += r.footprint()

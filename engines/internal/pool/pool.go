@@ -74,6 +74,8 @@ func (p *Pool) Resize(key []byte, size int) []byte {
 	switch {
 	case r == nil:
 		r = p.insert(key, size, 0)
+	case p.log.isFrozen(p.lastRef):
+		r = p.relocate(r, p.lastRef, size, min(r.room(), headroom(size)))
 	case r.size() != size && !r.resize(size):
 		r = p.relocate(r, p.lastRef, size, headroom(size))
 	}

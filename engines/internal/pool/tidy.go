@@ -67,9 +67,6 @@ func (p *Pool) evict(spared flags) error {
 			p.move(r, at)
 			continue
 		}
-		if r.is(dirty) {
-			p.countWritten(r)
-		}
 		p.drop(r, at)
 	}
 	p.freeOldest()
@@ -88,15 +85,25 @@ func (p *Pool) writeBack(slab int, spared flags) error {
 	}
 	slices.SortFunc(p.writes, func(a, b Write) int { return bytes.Compare(a.Key, b.Key) })
 	defer clear(p.writes)
-	return p.backing.Write(p.writes)
+	if err := p.backing.Write(p.writes); err != nil {
+		return err
+	}
+	for r := range p.log.records(slab) {
+		if r.is(dirty) && !r.is(spared) {
+			p.markWritten(r)
+		}
+	}
+	return nil
 }
 
-func (p *Pool) countWritten(r record) {
-	switch {
+func (p *Pool) markWritten(r record) {
+	switch r.unset(dirty); {
 	case r.is(absent):
 		p.stored--
+		r.unset(inBacking)
 	case !r.is(inBacking):
 		p.stored++
+		r.set(inBacking)
 	}
 }
 

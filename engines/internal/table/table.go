@@ -38,15 +38,9 @@ func NewSet(memory int64, backing func() pool.Backing) *Set {
 func (s *Set) Table(spec engines.TableSpec) (engines.Table, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	p := pool.New(&s.budget, itemShares, s.backing())
-	t := &table{values: singles{p}}
-	if spec.Fields {
-		t.forest = forest.New(p)
-		t.values = t.forest
-	}
+	t := newTable(spec, pool.New(&s.budget, itemShares, s.backing()))
 	if spec.TTL > 0 {
 		t.hints = &hints{tree: forest.New(pool.New(&s.budget, hintShares, s.backing()))}
-		t.headSize = stampsSize
 	}
 	s.tables = append(s.tables, t)
 	return t, nil
@@ -81,6 +75,8 @@ func stampOf(stored []byte) int64 { return int64(binary.LittleEndian.Uint64(stor
 func filedAt(stored []byte) int64 { return int64(binary.LittleEndian.Uint64(stored[8:])) }
 
 type table struct {
+	spec     engines.TableSpec
+	pool     *pool.Pool
 	values   values
 	forest   *forest.Forest // nil without fields
 	hints    *hints         // nil without stamps
@@ -89,6 +85,18 @@ type table struct {
 	scratch  []byte
 
 	items, bytes atomic.Int64
+}
+
+func newTable(spec engines.TableSpec, p *pool.Pool) *table {
+	t := &table{spec: spec, pool: p, values: singles{p}}
+	if spec.Fields {
+		t.forest = forest.New(p)
+		t.values = t.forest
+	}
+	if spec.TTL > 0 {
+		t.headSize = stampsSize
+	}
+	return t
 }
 
 var errShort = fmt.Errorf("%w: its store cut a value short", engines.ErrContract)
@@ -102,7 +110,7 @@ func (t *table) stored(key, field []byte) ([]byte, bool, error) {
 }
 
 func (t *table) item(stored []byte) engines.Item {
-	if t.hints == nil {
+	if t.headSize == 0 {
 		return engines.Item{Value: stored}
 	}
 	return engines.Item{Value: stored[stampsSize:], Stamp: stampOf(stored)}
@@ -214,3 +222,18 @@ func (t *table) Flush() error {
 	}
 	return t.values.Flush()
 }
+
+func (t *table) Snapshot() (engines.Snapshot, error) {
+	p, closer, err := t.pool.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return snapshot{newTable(t.spec, p), closer}, nil
+}
+
+type snapshot struct {
+	engines.Reader
+	close func() error
+}
+
+func (s snapshot) Close() error { return s.close() }

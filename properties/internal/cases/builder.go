@@ -38,10 +38,10 @@ func newBuilder(random *rand.Rand) *builder {
 	b.now = pick[int64](b, 0, 0, -40, 1_800_000_000_000)
 	b.keys = []string{"a", "b", "c", "d"}[:1+b.Intn(4)]
 	b.fields = []string{"x", "", "y", "z", "f", "g"}[:2+b.Intn(5)]
-	for _, op := range []script.Op{script.Get, script.Set, script.Add, script.Put} {
+	for _, op := range []script.Op{script.Get, script.Set, script.Add, script.Put, script.SetTimer} {
 		b.weights[op] = pick(b, 3, 8, 16)
 	}
-	for _, op := range []script.Op{script.AddAll, script.Contains, script.Remove, script.IsEmpty, script.Entries} {
+	for _, op := range []script.Op{script.AddAll, script.Contains, script.Remove, script.IsEmpty, script.Entries, script.DeleteTimer} {
 		b.weights[op] = pick(b, 0, 2, 6)
 	}
 	for _, op := range append([]script.Op{script.Clear}, subtaskOps...) {
@@ -197,6 +197,9 @@ func (b *builder) stepAt(state int, op script.Op, depth int) script.Step {
 		for range b.Intn(4) {
 			s.Values = append(s.Values, b.value())
 		}
+	case op == script.SetTimer || op == script.DeleteTimer:
+		// On a coarse grid, so that keys share times and a deletion finds its timer.
+		s.Value = b.now - b.now%4 + 4*pick[int64](b, -2, 0, 1, 1, 2, 2, 3, 10)
 	case op == script.Entries:
 		s.Each = pick(b, "", "", script.EachGet, script.EachGet, script.EachIncrement, script.EachRemoveOdd)
 		s.Limit = pick(b, 0, 0, 0, 1+b.Intn(4))

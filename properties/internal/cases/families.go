@@ -33,6 +33,8 @@ var Families = []Family{
 	{promise.CleanupSafe, racingSweeps, nil},
 	{promise.CleanupComplete, churn, manyKeys},
 	{promise.Delivery, stream, nil},
+	{promise.Timers, timers, nil},
+	{promise.Checkpoints, restores, nil},
 	{promise.ErrorsSurface, failingBackend, nil},
 }
 
@@ -209,12 +211,50 @@ func stream(b *builder) {
 	b.walk(pick(b, 20, 200, 600))
 }
 
+func timers(b *builder) {
+	b.declareSome(kinds, 1)
+	b.declare(keyed.TimersKind, keyed.Forever)
+	if b.chance(8) {
+		b.keys, b.Background = numbered("k", 300), true
+		b.walk(900)
+	}
+	b.walk(pick(b, 8, 30, 100))
+}
+
+func restores(b *builder) {
+	b.keys, b.Background = append(numbered("k", pick(b, 1, 4, 20)), pick(b, hostileGroups[:5]...)...), b.chance(4)
+	// Two of a kind, so that a restore can mix them up.
+	b.declareSome([]keyed.Kind{pick(b, kinds...), pick(b, kinds...)}, 4)
+	if b.chance(2) {
+		b.declare(keyed.TimersKind, keyed.Forever)
+	}
+	if b.chance(8) {
+		b.Cache = pick(b, script.LargeCache, script.TinyCache)
+		b.fill(b.declare(pick(b, keyed.MapKind, keyed.ListKind), b.ttl()), 600)
+	}
+	length := pick(b, 4, 15, 40)
+	for range 1 + b.Intn(3) {
+		for range b.Intn(3) {
+			b.walk(1 + b.Intn(length))
+			b.add(script.Step{Op: script.Checkpoint})
+		}
+		b.walk(b.Intn(length))
+		b.add(pick(b, script.Step{Op: script.Restore}, script.Step{Op: script.Rescale, Parallelism: pick(b, 1, 1, 2, 7)}))
+	}
+	b.walk(length)
+}
+
 func failingBackend(b *builder) {
 	b.Parallelism, b.keys = 1, b.keys[:1]
-	b.declare(pick(b, keyed.MapKind, keyed.MapKind, keyed.ListKind), b.expiringTTL())
-	b.declareSome(kinds, 2)
-	b.Fail = &script.Failure{Method: pick(b, script.Methods...), Number: pick(b, 1, 1, 2, 1+b.Intn(20))}
+	b.declare(keyed.MapKind, b.expiringTTL())
+	b.declareSome(append(slices.Clip(kinds), keyed.ListKind), 2)
+	if b.chance(4) {
+		b.declare(keyed.TimersKind, keyed.Forever)
+	}
+	b.Fail = &script.Failure{Method: pick(b, append([]string{"next", "get"}, script.Methods...)...), Number: pick(b, 1, 1, 2, 1+b.Intn(20))}
 	b.weights[script.Sweep] += 2
+	b.walk(b.Intn(10))
 	b.fill(0, 3)
+	b.add(b.stepOn(0, script.Entries))
 	b.walk(40)
 }

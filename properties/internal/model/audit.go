@@ -16,6 +16,9 @@ import (
 // follows must hold just what it says. It is called between records, and
 // returns a [*promise.Violation] or the table's error.
 func (m *Model) Audit(ctx context.Context, state int, table engines.Table, now int64, follows func(key []byte) bool) (err error) {
+	if m.states[state].Kind == keyed.TimersKind {
+		return m.auditTimers(table, now, follows)
+	}
 	m.audits++
 	a := audit{Model: m, state: m.states[state], table: table}
 	keysErr := table.Keys(func(key []byte) bool {

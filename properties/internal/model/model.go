@@ -15,6 +15,8 @@ import (
 // A Model follows the state of a set of keys. It is not safe for concurrent use.
 type Model struct {
 	Witnesses promise.Witnesses
+	// TimersAudited counts the stored timers that audits have compared.
+	TimersAudited int64
 
 	// If Drift is positive, AtRisk is told of each read, inside a loop over the
 	// same map, of an entry that expires within that many milliseconds.
@@ -23,8 +25,10 @@ type Model struct {
 
 	showKey func([]byte) string
 	states  []*state
+	timers  *scope // see timers.go
 	bytes   int64
 	audits  int32
+	scratch []byte
 
 	// The record in hand.
 	key   []byte
@@ -43,7 +47,7 @@ type state struct {
 
 // New returns a model of empty states, whose tables it does not use.
 func New(states []keyed.Declaration, showKey func([]byte) string) *Model {
-	m := &Model{showKey: showKey}
+	m := &Model{showKey: showKey, timers: newScope()}
 	for _, declaration := range states {
 		m.states = append(m.states, &state{Declaration: declaration, scopes: map[string]*scope{}})
 	}
@@ -89,6 +93,12 @@ func (m *Model) Check(a *keyed.Access) *promise.Violation {
 		return m.sweep(s, a)
 	case keyed.OpSpare:
 		m.Witnesses[promise.SweepSparedRewritten]++
+	case keyed.OpSetTimer:
+		m.setTimer(a.Timer)
+	case keyed.OpDeleteTimer:
+		m.witnessIf(m.removeTimer(a.Timer), promise.TimerDeleted)
+	case keyed.OpFireTimer:
+		return m.fireTimer(a.Timer)
 	}
 	return nil
 }
@@ -142,24 +152,6 @@ const (
 
 // Bytes estimates the model's memory.
 func (m *Model) Bytes() int64 { return m.bytes }
-
-// Forget drops the keys for which keep is false. It is called between records.
-func (m *Model) Forget(keep func(key string) bool) {
-	m.bytes = 0
-	for _, s := range m.states {
-		kept := map[string]*scope{} // a map does not shrink
-		for key, sc := range s.scopes {
-			if keep(key) {
-				kept[key] = sc
-				m.bytes += scopeOverhead + int64(len(key))
-				for it := range sc.all {
-					m.bytes += it.bytes()
-				}
-			}
-		}
-		s.scopes, s.current = kept, nil
-	}
-}
 
 // insert adds an item, stamped now, for the record's key.
 func (m *Model) insert(s *state, at place, field, value []byte) {

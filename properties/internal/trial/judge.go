@@ -109,6 +109,8 @@ func (j *judge) check(c script.Call, a script.Answer) *promise.Violation {
 		return j.model.Check(access)
 	}
 	switch kind := j.c.States[c.State].Kind; {
+	case kind == keyed.TimersKind:
+		return nil // they fire between steps, where only package check can see
 	case c.Op == script.Clear:
 		return do(keyed.OpClear)
 	case kind == keyed.ListKind:

@@ -42,6 +42,13 @@ func (t *trial) countStaged() {
 		}
 	}
 	count(w, promise.KindAndSetting, len(settings) == 5*5)
+	segments := t.c.Segments()
+	for i, next := range segments[1:] {
+		count(w, promise.ScaledIn, next.Parallelism < segments[i].Parallelism)
+		count(w, promise.ScaledOut, next.Parallelism > segments[i].Parallelism)
+		count(w, promise.StepsAfterCheckpoint, segments[i].To-segments[i].Saved > 1)
+		count(w, promise.RestoredAgain, i > 0)
+	}
 	count(w, promise.Drained, t.Subject == nil && drains(t.c))
 }
 

@@ -29,9 +29,9 @@ func (s *story) add(m reports.Moment) *reports.Moment {
 	return &m
 }
 
-func (s *story) item(key []byte, state int, field *string) string {
-	name := fmt.Sprintf("%s %.40s", quote(key), s.c.States[state].Name)
-	if field != nil && s.c.States[state].Kind == keyed.MapKind {
+func (s *story) item(key []byte, state script.State, field *string) string {
+	name := fmt.Sprintf("%s %.40s", quote(key), state.Name)
+	if field != nil && state.Kind == keyed.MapKind {
 		name += "[" + quote(*field) + "]"
 	}
 	return name
@@ -41,14 +41,22 @@ func (s *story) item(key []byte, state int, field *string) string {
 func (s *story) expiries(j *judge, from, to int64) {
 	j.model.Expired(from, to, func(state int, field string, deadline int64) {
 		ttl := s.c.States[state].TTL.Millis
-		s.add(reports.Moment{At: deadline, Kind: reports.Expired, Item: s.item(j.key, state, &field), Text: fmt.Sprintf("its TTL of %d ms is over", ttl)})
+		s.add(reports.Moment{At: deadline, Kind: reports.Expired, Item: s.item(j.key, s.c.States[state], &field), Text: fmt.Sprintf("its TTL of %d ms is over", ttl)})
 	})
 }
 
-func (s *story) tap(_ check.Record, a *keyed.Access) {
-	if a != nil && a.Op == keyed.OpSweep {
-		s.add(reports.Moment{At: a.Now, Kind: reports.Swept, Item: s.item(a.Key, a.State, new(string(a.Field))), Text: "removed by cleanup"})
+// tap tells of what happens between steps.
+func (s *story) tap(record check.Record, a *keyed.Access) {
+	if a == nil || a.Op != keyed.OpSweep && a.Op != keyed.OpFireTimer {
+		return
 	}
+	name := record.Subtask.Declarations()[a.State].Name
+	state := s.c.States[slices.IndexFunc(s.c.States, func(state script.State) bool { return state.StoredName() == name })]
+	m := reports.Moment{At: a.Now, Kind: reports.Swept, Item: s.item(a.Key, state, new(string(a.Field))), Text: "removed by cleanup"}
+	if a.Op == keyed.OpFireTimer {
+		m.Kind, m.Text = reports.Other, fmt.Sprintf("the timer for %d fires", a.Timer)
+	}
+	s.add(m)
 }
 
 // start tells of a call before it is made, in case it never returns.
@@ -59,11 +67,15 @@ func (s *story) start(j *judge, c script.Call) *reports.Moment {
 	m := reports.Moment{At: s.c.Steps[j.index].At, Kind: reports.Other, Text: string(c.Op)}
 	var field *string
 	switch c.Op {
-	case script.Put, script.Set, script.Add:
+	case script.Put, script.Set, script.Add, script.SetTimer:
 		m.Kind, field = reports.Written, &c.Field
 		m.Text += " " + strings.Trim(fmt.Sprint(c.Values), "[]")
 	case script.Remove:
 		m.Kind, field = reports.Removed, &c.Field
+	case script.DeleteTimer:
+		m.Kind, m.Text = reports.Removed, fmt.Sprint(m.Text, " ", c.Values[0])
+	case script.Rescale:
+		m.Text += fmt.Sprint(" to parallelism ", s.c.Steps[j.index].Parallelism)
 	case script.Clear:
 		m.Kind = reports.Removed
 	case script.Get, script.Contains:
@@ -74,7 +86,7 @@ func (s *story) start(j *judge, c script.Call) *reports.Moment {
 		m.Text = "loop over the " + strings.TrimPrefix(m.Text, "open-")
 	}
 	if c.Op.OnState() {
-		m.Item = s.item(j.key, c.State, field)
+		m.Item = s.item(j.key, s.c.States[c.State], field)
 	}
 	m.Text = strings.Repeat("· ", len(j.loops)) + m.Text
 	return s.add(m)

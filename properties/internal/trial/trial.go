@@ -90,6 +90,7 @@ type trial struct {
 	judges   map[string]*judge // by key
 	injector injector
 	tables   []*strictTable
+	lostFrom int    // the first step after the checkpoint that will be restored, or 0
 	story    *story // nil unless narrating
 	progress atomic.Int64
 
@@ -134,23 +135,6 @@ func (t *trial) run(ctx context.Context) (Outcome, error) {
 	return Outcome{Violation: violation, Witnesses: t.witnesses}, err
 }
 
-func (t *trial) runOnRuntime(ctx context.Context) (check.Report, error) {
-	job := script.NewJob(t.c, t.injector.wrap(t.Backend), t.handle)
-	job.Resources.Dir = t.Dir
-	options := check.Options{NoForcedSweeps: !t.c.Background}
-	if t.story != nil {
-		options.Tap = t.story.tap
-	}
-	checked, checker, err := check.Job(ctx, job, options)
-	if err != nil {
-		return check.Report{}, err
-	}
-	checked = fault.Plant(t.Fault, checked)
-	checked.Backend = t.strictly(checked.Backend)
-	_, err = checked.Run(ctx)
-	return checker.Report(err)
-}
-
 // verdict decides what the job's error means, given what was injected.
 func (t *trial) verdict(v *promise.Violation, err error) (*promise.Violation, error) {
 	injected := t.injector.fired.Load()
@@ -176,6 +160,9 @@ func (t *trial) verdict(v *promise.Violation, err error) (*promise.Violation, er
 // handle is the case's [script.Handler].
 func (t *trial) handle(index int, call script.Caller) error {
 	step := &t.c.Steps[index]
+	if t.lostFrom > 0 && index >= t.lostFrom {
+		return t.handleLost(step, call)
+	}
 	j := t.judges[step.Key]
 	j.begin(index, call)
 	err := script.Execute(t.c, step, j.call)

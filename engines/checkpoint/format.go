@@ -1,0 +1,68 @@
+// Package checkpoint is the file format of checkpoints, and the folder in which
+// they are published. docs/checkpoints.md describes both.
+package checkpoint
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+
+	"github.com/keystress/keystress/engines"
+)
+
+// Format is the version of the format that is written, and the newest that is read.
+const Format = 1
+
+const magic = "KEYSTRSS"
+
+// A Header says which job a checkpoint is of, and at which point of its input.
+type Header struct {
+	// Job is the job's name, and KeyGroups its number of key groups.
+	Job       []byte `json:"job"`
+	KeyGroups int    `json:"key_groups"`
+	// Position is the number of records before the checkpoint.
+	Position int64   `json:"position"`
+	Clock    int64   `json:"clock"`
+	States   []State `json:"states"`
+}
+
+// A State is one that the job declares. Its name, like the job's, may be any bytes.
+type State struct {
+	Name          []byte `json:"name"`
+	Kind          string `json:"kind"`
+	TTL           int64  `json:"ttl"`
+	OnRead        bool   `json:"on_read"`
+	ReturnExpired bool   `json:"return_expired"`
+}
+
+// An Item is a value, a list's element, a map's entry or a timer. The items of
+// one key and state are in the order of their fields.
+type Item struct {
+	// State is an index into the header's states.
+	State int
+	Key   []byte
+	engines.Entry
+}
+
+// A block is its kind, key group and size, their checksum, a payload, and the
+// checksum of all payloads so far, which also shows a block that is out of place.
+const (
+	headerBlock = 'H'
+	itemsBlock  = 'I'
+	noteBlock   = 'N'
+	endBlock    = 'E'
+
+	prefixSize   = 1 + 2 + 4
+	checksumSize = 4
+	// maxBlock leaves room for a full buffer and the largest item after it.
+	maxBlock = 2 * engines.MaxValue
+)
+
+var (
+	order      = binary.LittleEndian
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+)
+
+// ErrDamaged is wrapped by the error for a checkpoint that is truncated, or that
+// has been changed since it was written.
+var ErrDamaged = errors.New("the checkpoint is damaged")

@@ -1,0 +1,179 @@
+package keyed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/keystress/keystress/engines/checkpoint"
+)
+
+// Checkpoints say when and where a job saves its state, with its stamps and
+// timers, its clock and its position. One is written at a time, while records
+// and cleanup go on. An error in writing one ends the job.
+type Checkpoints struct {
+	// Store gets the checkpoints. Without it there are none.
+	Store checkpoint.Store
+	// Interval, if positive, is the time from the end of one to the start of the
+	// next. A source can also ask for one with [Barrier].
+	Interval time.Duration
+	// AtEnd adds one at the end of the input.
+	AtEnd bool
+	// Saved, if set, is told of each, once the store has it.
+	Saved func(CheckpointStats)
+	// Hold keeps each snapshot unread until the next checkpoint or the end of the
+	// input, so that a test can be sure that later writes have had their chance.
+	Hold bool
+}
+
+// Barrier is what a source returns, like [io.EOF], to have a checkpoint taken
+// after the records that it has given. Reading then goes on.
+var Barrier = errors.New("a checkpoint is due") //nolint:revive,staticcheck // it is no failure
+
+// CheckpointStats are the measurements of one checkpoint.
+type CheckpointStats struct {
+	Position     int64
+	Items, Bytes int64
+	// Elapsed runs from the barrier until the store has the checkpoint.
+	Elapsed time.Duration
+	// Pause is the longest that a subtask stood still for it.
+	Pause time.Duration
+}
+
+// A Noter is a sink that has something to add to each checkpoint. The notes of
+// all subtasks come back in [checkpoint.Reader.Notes].
+type Noter interface {
+	Note() []byte
+}
+
+// A barrier follows the same records to every subtask, so that together they
+// save one point of the stream.
+type barrier struct {
+	writer   *checkpoint.Writer
+	position int64
+	release  chan struct{} // closed when snapshots may be read
+	parts    chan part     // one from each subtask
+	done     chan struct{} // closed when the checkpoint is saved or has failed
+}
+
+// A part is how a subtask's share of a checkpoint went.
+type part struct {
+	items int64
+	pause time.Duration
+	err   error
+}
+
+// A coordinator starts checkpoints, and sees each through on a goroutine.
+type coordinator struct {
+	Checkpoints
+	header   checkpoint.Header
+	subtasks int
+	fail     context.CancelCauseFunc
+	// running holds the coordinator's goroutines and those that read snapshots.
+	running *sync.WaitGroup
+
+	latest *barrier
+	mu     sync.Mutex
+	next   time.Time // zero while a checkpoint is under way
+}
+
+func (c *coordinator) due() bool {
+	if c.Interval <= 0 {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.next.IsZero() && !time.Now().Before(c.next)
+}
+
+func (c *coordinator) schedule(next time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.next = next
+}
+
+// settle waits for the latest checkpoint, if there is one.
+func (c *coordinator) settle() {
+	if b := c.latest; b != nil {
+		if c.latest = nil; c.Hold {
+			close(b.release)
+		}
+		<-b.done
+	}
+}
+
+// start returns the barrier of a new checkpoint, or nil if there is to be none.
+func (c *coordinator) start(ctx context.Context, position, clock int64) *barrier {
+	if c.Store == nil || position == c.header.Position {
+		return nil // the store has this one, or it is being written
+	}
+	c.settle()
+	c.schedule(time.Time{})
+	c.header.Position, c.header.Clock = position, clock
+	b := &barrier{position: position, release: make(chan struct{}), parts: make(chan part, c.subtasks), done: make(chan struct{})}
+	if !c.Hold {
+		close(b.release)
+	}
+	started, header := make(chan struct{}), c.header
+	c.running.Go(func() {
+		defer close(b.done)
+		if err := guard(func() error { return c.save(ctx, b, header, started) }); err != nil {
+			c.fail(&Error{-1, fmt.Sprintf("checkpoint after record %d", position), err})
+		}
+	})
+	select {
+	case <-started:
+		c.latest = b
+	case <-b.done:
+	}
+	return c.latest
+}
+
+func (c *coordinator) save(ctx context.Context, b *barrier, header checkpoint.Header, started chan<- struct{}) error {
+	stats, start := CheckpointStats{Position: b.position}, time.Now()
+	err := c.Store.Save(b.position, func(w io.Writer) (err error) {
+		gate := &gate{w: w}
+		defer gate.shut()
+		b.writer = checkpoint.NewWriter(gate, header)
+		close(started)
+		for range c.subtasks {
+			select {
+			case p := <-b.parts:
+				if p.err != nil {
+					return p.err
+				}
+				stats.Items, stats.Pause = stats.Items+p.items, max(stats.Pause, p.pause)
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+		stats.Bytes, err = b.writer.Close()
+		return err
+	})
+	if stats.Elapsed = time.Since(start); err == nil && c.Saved != nil {
+		c.Saved(stats)
+	}
+	c.schedule(time.Now().Add(c.Interval))
+	return err
+}
+
+// A gate keeps subtasks from writing to a checkpoint that has been given up.
+type gate struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (g *gate) Write(p []byte) (int, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.w.Write(p)
+}
+
+func (g *gate) shut() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.w = io.Discard
+}

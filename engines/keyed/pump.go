@@ -1,0 +1,91 @@
+package keyed
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+)
+
+// A pump moves records from the source to the subtasks' queues. Every subtask
+// gets a batch for every read, so that the clocks of idle ones move too.
+type pump[In, K any] struct {
+	mu sync.Mutex // against the ticker
+	*router[In, K]
+	checkpoints *coordinator
+	queues      []queue[In]
+	batches     []*batch[In]
+}
+
+func (p *pump[In, K]) run(ctx context.Context, source Source[In]) error {
+	// Large enough that a batch outweighs the cost of waking its subtask.
+	records := make([]In, min(max(512*len(p.queues), 4096), 64<<10))
+	return guard(func() error {
+		if p.position > 0 {
+			if err := Skip(ctx, source, p.position); err != nil {
+				return err
+			}
+		}
+		if p.time == nil || p.checkpoints.Interval > 0 {
+			defer p.startTicker(ctx)()
+		}
+		for ctx.Err() == nil {
+			n, readErr := source.Read(ctx, records)
+			asked, ended := errors.Is(readErr, Barrier), errors.Is(readErr, io.EOF)
+			if err := p.send(ctx, records[:n], asked || ended && p.checkpoints.AtEnd); err != nil || ended {
+				return err
+			}
+			if readErr != nil && !asked {
+				return readErr
+			}
+		}
+		return nil
+	})
+}
+
+// startTicker keeps the wall clock and checkpoints going while the source has
+// nothing to give.
+func (p *pump[In, K]) startTicker(ctx context.Context) (stop func()) {
+	done := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		ticker := time.NewTicker(50 * time.Millisecond)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				_ = p.send(ctx, nil, false) // it fails only when the job has stopped
+			}
+		}
+	})
+	return func() {
+		close(done)
+		running.Wait()
+	}
+}
+
+func (p *pump[In, K]) send(ctx context.Context, records []In, checkpoint bool) (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i, q := range p.queues {
+		if p.batches[i], err = q.take(ctx); err != nil {
+			return err
+		}
+	}
+	if p.time == nil {
+		p.advance(time.Now().UnixMilli())
+	}
+	p.route(records, p.batches)
+	var b *barrier
+	if checkpoint || p.checkpoints.due() {
+		b = p.checkpoints.start(ctx, p.position, p.now)
+	}
+	for i, q := range p.queues {
+		p.batches[i].barrier = b
+		q.full <- p.batches[i]
+	}
+	return nil
+}

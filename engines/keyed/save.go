@@ -1,0 +1,131 @@
+package keyed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/checkpoint"
+)
+
+// save is a subtask's share of a checkpoint. It reads the tables that have no
+// snapshots at once, and leaves the others to a goroutine.
+func (w *worker[In, K, Out]) save(b *barrier, running *sync.WaitGroup) error {
+	start := time.Now()
+	s := &saver{sub: w.sub, part: b.writer.Part(), now: w.sub.now, groupOf: w.groupOf}
+	err := guard(func() error {
+		if noter, ok := w.sink.(Noter); ok {
+			if err := b.writer.Note(noter.Note()); err != nil {
+				return err
+			}
+		}
+		return s.begin(b.position)
+	})
+	result := part{pause: time.Since(start), err: err}
+	running.Go(func() {
+		if result.err == nil {
+			result.err = guard(func() error { return s.finish(b.release) })
+		}
+		result.items, result.err = s.items, cmp.Or(result.err, s.close())
+		b.parts <- result
+	})
+	return err
+}
+
+func (w *worker[In, K, Out]) groupOf(key []byte) (int, error) {
+	k, err := w.keyBy.Codec.Decode(key)
+	if err != nil {
+		return 0, fmt.Errorf("%w: it holds a key that does not decode: %w", engines.ErrContract, err)
+	}
+	return KeyGroup(w.keyBy.HashCode(k), w.keyGroups), nil
+}
+
+type saver struct {
+	sub       *Subtask
+	part      *checkpoint.Part
+	now       int64
+	groupOf   func(key []byte) (int, error)
+	snapshots []snapshot
+	items     int64
+}
+
+type snapshot struct {
+	engines.Snapshot
+	state *state
+}
+
+func (s *saver) begin(position int64) error {
+	for _, state := range s.sub.states {
+		view, err := state.Table.Snapshot()
+		if err == nil {
+			s.snapshots = append(s.snapshots, snapshot{view, state})
+		} else if errors.Is(err, errors.ErrUnsupported) {
+			err = s.write(state, state.Table)
+		}
+		if err != nil {
+			return state.named(err)
+		}
+	}
+	if observer := s.sub.observer; observer != nil {
+		return observer(&Access{Op: OpCheckpoint, Position: position})
+	}
+	return nil
+}
+
+func (s *saver) finish(release <-chan struct{}) error {
+	select {
+	case <-release:
+	case <-s.sub.ctx.Done():
+		return context.Cause(s.sub.ctx)
+	}
+	for _, view := range s.snapshots {
+		if err := s.write(view.state, view); err != nil {
+			return view.state.named(err)
+		}
+	}
+	return s.part.Flush()
+}
+
+func (s *saver) close() (err error) {
+	s.sub.cutIn()
+	defer s.sub.endTurn()
+	for _, view := range s.snapshots {
+		err = cmp.Or(err, guard(view.Close))
+	}
+	return err
+}
+
+// write leaves out what has expired, which no read has a right to see.
+func (s *saver) write(state *state, table engines.Reader) error {
+	item := checkpoint.Item{State: state.index}
+	var grouped []byte // the key that group is of
+	group := -1
+	return engines.Walk(table, state.Kind.hasFields(), func(key []byte, entry *engines.Entry) (err error) {
+		if state.TTL.expired(entry.Stamp, s.now) {
+			return nil
+		}
+		if item.Key, item.Entry = key, *entry; state.TTL.Millis == 0 {
+			item.Stamp = 0
+		}
+		if state.Kind == TimersKind {
+			if _, item.Key, err = parseTimer(entry.Field); err != nil {
+				return err
+			}
+			item.Field = entry.Field[:timeSize]
+		}
+		if group < 0 || string(item.Key) != string(grouped) {
+			if group, err = s.groupOf(item.Key); err != nil {
+				return err
+			}
+			grouped = append(grouped[:0], item.Key...)
+		}
+		if s.items++; s.items%4096 == 0 && s.sub.ctx.Err() != nil {
+			return context.Cause(s.sub.ctx)
+		}
+		return s.part.Add(group, &item)
+	})
+}

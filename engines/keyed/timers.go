@@ -1,0 +1,136 @@
+package keyed
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/keystress/keystress/engines"
+)
+
+// TimersName is the name under which timers are declared.
+const TimersName = "keystress.timers"
+
+// Timers are an operator's timers, like Flink's TimerService. A timer is a key
+// and a time; setting it twice makes one.
+//
+// They are keyed state: the backend holds them, and checkpoints include them.
+// In their table all are under the empty key, so that the earliest comes first,
+// with a field of the time, encoded by [Int64], and then the timer's key.
+type Timers struct {
+	state *state
+	// onTimer is the operator's function, whose type only its worker knows.
+	onTimer any
+	// soonest is no later than the earliest timer, which spares most records a look.
+	soonest int64
+}
+
+// NewTimers declares timers. It is called from an operator's Open.
+//
+// A timer fires once, before any record at or after its time: onTimer is called
+// with its key current and the clock at its time. One that is set for the past
+// or present fires straight after its record, at that record's time.
+func NewTimers[K, Out any](sub *Subtask, onTimer func(c *Context[K, Out], at int64) error) *Timers {
+	sub.timers = &Timers{declare(sub, TimersName, TimersKind, Bytes(), Forever), onTimer, math.MinInt64}
+	return sub.timers
+}
+
+const timeSize = 8
+
+func timerField(dst []byte, at int64, key []byte) []byte {
+	return append(binary.BigEndian.AppendUint64(dst, uint64(at)^signBit), key...)
+}
+
+func parseTimer(field []byte) (at int64, key []byte, err error) {
+	if len(field) < timeSize {
+		return 0, nil, fmt.Errorf("%w: %q is not the field of a timer", engines.ErrContract, field)
+	}
+	return int64(binary.BigEndian.Uint64(field) ^ signBit), field[timeSize:], nil
+}
+
+// Set sets a timer for the current key, at a time in milliseconds.
+func (t *Timers) Set(at int64) error {
+	t.soonest = min(t.soonest, at)
+	return t.change(OpSetTimer, at, func(field []byte) error {
+		return t.state.Table.Put(nil, field, engines.Item{Stamp: t.state.sub.now})
+	})
+}
+
+// Delete deletes a timer of the current key, if it has one at that time.
+func (t *Timers) Delete(at int64) error {
+	return t.change(OpDeleteTimer, at, func(field []byte) error { return t.state.Table.Delete(nil, field) })
+}
+
+func (t *Timers) change(op Op, at int64, store func(field []byte) error) error {
+	s := t.state
+	if err := s.usable(); err != nil {
+		return err
+	}
+	s.field = timerField(s.field[:0], at, s.sub.key)
+	if err := store(s.field); err != nil {
+		return s.fail(err)
+	}
+	s.access.Timer = at
+	return s.observe(op, true, nil, nil)
+}
+
+// take removes the earliest timer, if it is due by then, and makes its key and
+// time the subtask's.
+func (t *Timers) take(then int64) (at int64, due bool, err error) {
+	s := t.state
+	found, err := s.Table.First(nil, &s.entry)
+	if t.soonest = math.MaxInt64; !found || err != nil {
+		return 0, false, s.fail(err)
+	}
+	s.field = append(s.field[:0], s.entry.Field...)
+	at, key, err := parseTimer(s.field)
+	if t.soonest = at; at > then || err != nil {
+		return 0, false, s.fail(err)
+	}
+	if err := s.Table.Delete(nil, s.field); err != nil {
+		return 0, false, s.fail(err)
+	}
+	s.sub.key, s.sub.now = append(s.sub.key[:0], key...), max(s.sub.now, at)
+	s.access.Key, s.access.Now, s.access.Timer = s.sub.key, s.sub.now, at
+	return at, true, s.observe(OpFireTimer, true, nil, nil)
+}
+
+// bindTimers gives the operator's function its type back.
+func (w *worker[In, K, Out]) bindTimers() error {
+	if w.sub.timers == nil {
+		return nil
+	}
+	if w.onTimer, _ = w.sub.timers.onTimer.(func(*Context[K, Out], int64) error); w.onTimer == nil {
+		return errors.New("the function given to NewTimers must take the same Context as Process")
+	}
+	return nil
+}
+
+// fireTimers fires the timers that are due by then.
+func (w *worker[In, K, Out]) fireTimers(then int64) error {
+	if t := w.sub.timers; t == nil || t.soonest > then {
+		return nil
+	}
+	return w.fireDue(then)
+}
+
+func (w *worker[In, K, Out]) fireDue(then int64) error {
+	for s := w.sub; ; {
+		if err := s.pause(); err != nil {
+			return err
+		}
+		at, due, err := s.timers.take(then)
+		if !due || err != nil {
+			return err
+		}
+		if w.key, err = decode(s.timers.state, w.keyBy.Codec, s.key); err != nil {
+			return err
+		}
+		w.position, w.timer, w.inRecord = at, true, true
+		s.begin()
+		if err := w.end(w.onTimer(&w.Context, at)); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,34 @@
+package engines
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+)
+
+// Walk calls visit for every item of a table with or without fields, a key's
+// items together and in order. The bytes are valid until visit returns.
+func Walk(table Reader, fields bool, visit func(key []byte, entry *Entry) error) (err error) {
+	var key, after []byte
+	var entry Entry
+	keysErr := table.Keys(func(listed []byte) bool {
+		key = append(key[:0], listed...)
+		var found bool
+		if fields {
+			found, err = table.First(key, &entry)
+		} else {
+			entry.Item, found, err = table.Get(key, nil)
+		}
+		for found && err == nil {
+			after = append(after[:0], entry.Field...)
+			if err = visit(key, &entry); err != nil || !fields {
+				break
+			}
+			if found, err = table.Next(key, after, &entry); found && bytes.Compare(entry.Field, after) <= 0 {
+				err = fmt.Errorf("%w: the field after %q cannot be %q", ErrContract, after, entry.Field)
+			}
+		}
+		return err == nil
+	})
+	return cmp.Or(err, keysErr)
+}
