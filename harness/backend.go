@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/properties"
 	"github.com/keystress/keystress/reports"
 )
 
@@ -19,9 +20,19 @@ type Backend struct {
 type External interface {
 	// Run is like the package's [Run]. The configuration has its defaults filled in.
 	Run(context.Context, Config) (*reports.Result, error)
+	// Start starts the system for cases to run on, with its files in dir.
+	Start(ctx context.Context, dir string) (target properties.Target, stop func(), err error)
 }
 
 // ExternalOptions are the settings that only an [External] takes.
-type ExternalOptions struct{}
+type ExternalOptions struct {
+	// FlinkCluster, if set, is the URL of the REST API of the cluster to run on.
+	FlinkCluster string
+	// FlinkEvents, if set, is the host and port where that cluster gets its events.
+	FlinkEvents string
+}
 
-func (ExternalOptions) addFlags(*Flags) {}
+func (o ExternalOptions) addFlags(f *Flags) {
+	Add(f, "flink-cluster", o.FlinkCluster)
+	Add(f, "flink-events", o.FlinkEvents)
+}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/keystress/keystress/engines/script"
@@ -41,12 +42,23 @@ func targetFlags(b Backend, f *fault.Fault) Flags {
 // session gives work a target whose files are gone afterwards, even after a
 // hang, and completes the result.
 func (c Cases) session(ctx context.Context, result *reports.Result, work func(properties.Target) error) (*reports.Result, error) {
+	if c.Backend.External != nil && (c.Fault != nil || result.Command == "selftest") {
+		return nil, fmt.Errorf("faults are planted in keystress's own runtime, which backend %q does not use", c.Backend.Name)
+	}
 	dir, err := scratchDir(c.StateDir)
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	if err = work(c.Backend.target(dir, c.Fault)); err != nil && result.Verdict != reports.Fail {
+	target := c.Backend.target(dir, c.Fault)
+	if external := c.Backend.External; external != nil {
+		var stop func()
+		if target, stop, err = external.Start(ctx, dir); err != nil {
+			return nil, err
+		}
+		defer stop()
+	}
+	if err = work(target); err != nil && result.Verdict != reports.Fail {
 		Abort(ctx, result, err)
 	}
 	result.Seconds = time.Since(result.Started).Seconds()
@@ -59,9 +71,13 @@ func Verify(ctx context.Context, c Cases, suite properties.Suite) (*reports.Resu
 	flags := targetFlags(c.Backend, c.Fault)
 	result := NewResult(ctx, "verify", suite.Seed, flags)
 	return c.session(ctx, result, func(target properties.Target) error {
+		target.Dialect.Met = func(name string) { result.Witnesses[knownDifference+name]++ }
 		suite.Target = target
 		findings, err := suite.Run(ctx)
 		suite.Judge(result, findings)
+		if err == nil {
+			err = reproduce(ctx, result, target.Dialect.Differences)
+		}
 		if findings.Failure != nil && c.CaseDir != "" {
 			saveCase(&result.Violations[0], findings.Failure, c.CaseDir, c.Backend, c.Fault)
 		}
@@ -76,6 +92,24 @@ func Verify(ctx context.Context, c Cases, suite properties.Suite) (*reports.Resu
 		result.Repeat = flags.Command("verify")
 		return err
 	})
+}
+
+// knownDifference starts the name of the witness that counts the cases which met one.
+const knownDifference = "known-difference-"
+
+// reproduce shows each known difference, and fails the result if one has changed.
+func reproduce(ctx context.Context, result *reports.Result, differences []properties.Difference) error {
+	for _, d := range differences {
+		check := d.Reproduce(ctx)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if check.Verdict == reports.Fail && result.Verdict != reports.Fail {
+			result.Verdict, result.Reason = reports.Fail, check.Name+" is not as it is known"
+		}
+		result.Checks = append(result.Checks, check)
+	}
+	return nil
 }
 
 func saveCase(v *reports.Violation, failure *properties.Failure, dir string, b Backend, f *fault.Fault) {
@@ -118,12 +152,20 @@ func Replay(ctx context.Context, c Cases, files []string) (*reports.Result, erro
 func replayCase(ctx context.Context, target properties.Target, file string, c *script.Case, result *reports.Result, total *properties.Findings) error {
 	const maxViolations = 10 // the checks still name every case that failed
 	start := time.Now()
+	var met []string
+	target.Dialect.Met = func(name string) {
+		met = append(met, name)
+		result.Witnesses[knownDifference+name]++
+	}
 	findings, err := target.Replay(ctx, c)
 	if err != nil {
 		return err
 	}
 	total.Add(findings)
 	check := reports.Check{Name: c.Name, Verdict: reports.Pass, Seconds: time.Since(start).Seconds(), Steps: c.Size()}
+	if len(met) > 0 {
+		check.Note = "apart from known differences: " + strings.Join(met, ", ")
+	}
 	if f := findings.Failure; f != nil {
 		check.Verdict, check.Note = reports.Fail, f.Violation.Error()
 		if v := f.Report(); len(result.Violations) < maxViolations {

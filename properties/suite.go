@@ -60,7 +60,9 @@ func (s *Shard) UnmarshalText(text []byte) error {
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", max(s.Index, 1), max(s.Count, 1)) }
 
 func (s Suite) families() []cases.Family {
-	return slices.DeleteFunc(slices.Clone(cases.Families), func(f cases.Family) bool { return s.Only != "" && f.Promise != s.Only })
+	return slices.DeleteFunc(slices.Clone(cases.Families), func(f cases.Family) bool {
+		return s.Only != "" && f.Promise != s.Only || s.Subject != nil && !slices.Contains(subjectPromises, f.Promise)
+	})
 }
 
 // Run runs cases until one fails or the campaign ends. If a case cannot be run
@@ -78,7 +80,10 @@ func (s Suite) Run(ctx context.Context) (*Findings, error) {
 		family, round := families[i%len(families)], i/len(families)
 		seed := search.Seed(s.Seed, string(family.Promise), round*max(s.Shard.Count, 1)+max(s.Shard.Index, 1)-1)
 		err := s.search(ctx, findings, seed, cmp.Or(s.ShrinkBudget, DefaultShrinkBudget), func(p *gopter.GenParameters) *script.Case {
-			return family.Generate(p.Rng, round, !s.Short)
+			c := family.Generate(p.Rng, round, !s.Short)
+			// No family for a Subject has cleanup of its own.
+			c.Background = c.Background || s.Subject != nil && round%4 == 3
+			return s.Dialect.adapt(c)
 		})
 		if err != nil {
 			return findings, err
@@ -92,7 +97,9 @@ func (s Suite) Run(ctx context.Context) (*Findings, error) {
 
 // hazards returns those that the suite must witness for a promise to pass.
 func (s Suite) hazards(p promise.Promise) []promise.Hazard {
-	return slices.DeleteFunc(p.Hazards(), func(h promise.Hazard) bool { return s.Short && h == promise.LoopOverHugeMap })
+	return slices.DeleteFunc(p.Hazards(), func(h promise.Hazard) bool {
+		return s.Short && h == promise.LoopOverHugeMap || s.Subject != nil && !slices.Contains(subjectHazards, h)
+	})
 }
 
 // Judge sets a result's verdict, and its promises with their witnesses.
@@ -101,8 +108,11 @@ func (s Suite) Judge(result *reports.Result, f *Findings) {
 	for _, family := range s.families() {
 		promises = append(promises, family.Promise)
 	}
+	if s.Subject == nil {
+		promises = append(promises, promise.NoPanic, promise.NoHang, promise.NoLeak, promise.NoRace)
+	}
 	var unseen []string
-	for _, p := range append(promises, promise.NoPanic, promise.NoHang, promise.NoLeak, promise.NoRace) {
+	for _, p := range promises {
 		row := f.Witnesses.Report(result, p, s.hazards(p))
 		row.Verdict = reports.Pass
 		for _, h := range row.Hazards {

@@ -19,6 +19,8 @@ import (
 type Target struct {
 	Backend engines.Factory
 	Subject script.Subject
+	// Dialect is the Subject's.
+	Dialect Dialect
 	// Dir is where the backend may put its files.
 	Dir string
 	// Fault is planted in the runtime's job, to see the checks fail.
@@ -32,7 +34,8 @@ func (t Target) options() trial.Options {
 // Replay runs a case as it is, checking each answer against the case's wants and
 // the model. It returns an error only if the case cannot be run.
 func (t Target) Replay(ctx context.Context, c *script.Case) (*Findings, error) {
-	outcome, err := trial.Run(ctx, c, t.options())
+	outcome, met, err := t.Dialect.run(ctx, c, t.options())
+	t.Dialect.tell(met)
 	findings := &Findings{Cases: 1, Steps: int64(c.Size()), Witnesses: outcome.Witnesses}
 	if err == nil && outcome.Violation != nil {
 		findings.Failure = &Failure{Violation: outcome.Violation, Case: c, Original: c}
@@ -59,12 +62,13 @@ func (t Target) search(ctx context.Context, findings *Findings, seed int64, shri
 	var foundAt time.Time
 	property := search.Property[*script.Case]{Generate: generate, Simpler: cases.Simpler, ShrinkBudget: shrinkBudget}
 	property.Run = func(c *script.Case) *promise.Violation {
-		outcome, runErr := trial.Run(ctx, c, options)
+		outcome, met, runErr := t.Dialect.run(ctx, c, options)
 		if runErr != nil {
 			outcome = trial.Outcome{}
 		}
 		if original == nil {
 			original, err, foundAt = c, runErr, time.Now()
+			t.Dialect.tell(met)
 			findings.Add(&Findings{Cases: 1, Steps: int64(c.Size()), Witnesses: outcome.Witnesses})
 			if outcome.Violation != nil && outcome.Violation.Promise == promise.NoHang {
 				options.Patience = patienceAfterHang
@@ -94,7 +98,7 @@ func (t Target) narrate(ctx context.Context, f *Failure) {
 		options.Patience = patienceAfterHang
 	}
 	for i := 0; i < tries && f.Violation.Promise != promise.NoRace; i++ {
-		outcome, err := trial.Run(ctx, f.Case, options)
+		outcome, _, err := t.Dialect.run(ctx, f.Case, options)
 		if err != nil {
 			return
 		}

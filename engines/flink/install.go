@@ -1,0 +1,158 @@
+// Package flink drives unmodified Apache Flink through a thin Java adapter,
+// whose source is embedded here and compiled on first use.
+//
+// An [Oracle] runs cases on Flink's state backends. A [Job] runs a workload as a
+// Flink job, in a JVM of its own or on a [Cluster]. Flink applies its own TTL, so
+// it is no engines.Backend. docs/flink.md is the manual.
+package flink
+
+import (
+	"archive/zip"
+	"context"
+	"crypto/sha256"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Version is the release of Flink that the adapter is written for. It uses
+// classes that Flink may change in any other.
+const Version = "2.2"
+
+// A StateBackend is one of Flink's.
+type StateBackend string
+
+// The state backends.
+const (
+	Heap    StateBackend = "heap"
+	RocksDB StateBackend = "rocksdb"
+)
+
+// ErrNotInstalled is wrapped by the error for a missing Flink or JDK.
+var ErrNotInstalled = errors.New("this needs Apache Flink " + Version + " and a JDK, 17 or later")
+
+const howToInstall = `run "make flink" in keystress's source, or unpack Flink from flink.apache.org, and set FLINK_HOME to the folder that holds lib/`
+
+//go:embed java/*.java
+var sources embed.FS
+
+// An Installation is Flink, a JDK, and the adapter compiled for them.
+type Installation struct {
+	java string
+	// libraries is a class path with Flink's jars.
+	libraries string
+	adapter   string
+}
+
+// Find finds Flink through FLINK_HOME and the JDK on PATH. It compiles the
+// adapter into the user's cache folder, unless it is there already.
+func Find(ctx context.Context) (*Installation, error) {
+	dist, err := findDist(os.Getenv("FLINK_HOME"))
+	if err != nil {
+		return nil, fmt.Errorf("%w, but %w; %s", ErrNotInstalled, err, howToInstall)
+	}
+	java, err := exec.LookPath("java")
+	if err != nil {
+		return nil, fmt.Errorf("%w, but there is no java on PATH; install one, such as Debian's openjdk-17-jdk-headless", ErrNotInstalled)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, fmt.Errorf("find a folder for the Flink adapter: %w", err)
+	}
+	i := &Installation{
+		java: java, libraries: filepath.Join(filepath.Dir(dist), "*"),
+		adapter: filepath.Join(cache, "keystress", "flink-adapter-"+fingerprint(filepath.Base(dist))+".jar"),
+	}
+	if _, err := os.Stat(i.adapter); err == nil {
+		return i, nil
+	}
+	if err := i.compile(ctx); err != nil {
+		return nil, fmt.Errorf("compile the Flink adapter, which needs a JDK, 17 or later: %w", err)
+	}
+	return i, nil
+}
+
+// findDist returns the absolute path of Flink's main jar.
+func findDist(home string) (string, error) {
+	if home == "" {
+		return "", errors.New("FLINK_HOME is not set")
+	}
+	lib := filepath.Join(home, "lib")
+	jars, _ := fs.Glob(os.DirFS(lib), "flink-dist*.jar") // the pattern is well formed
+	switch {
+	case len(jars) == 0:
+		return "", fmt.Errorf("%s has no flink-dist jar", lib)
+	case !strings.HasPrefix(jars[0], "flink-dist-"+Version+"."):
+		return "", fmt.Errorf("%s has %s", lib, jars[0])
+	}
+	return filepath.Abs(filepath.Join(lib, jars[0]))
+}
+
+func sourceFiles() []string {
+	names, _ := fs.Glob(sources, "java/*.java") // the pattern is well formed
+	return names
+}
+
+// fingerprint changes with anything that the compiled adapter depends on.
+func fingerprint(dist string) string {
+	hash := sha256.New()
+	hash.Write([]byte(dist))
+	for _, name := range sourceFiles() {
+		text, _ := sources.ReadFile(name) // it is embedded
+		hash.Write(text)
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
+}
+
+// compile builds the jar aside and renames it, so that others who compile at the
+// same time never see half of one.
+func (i *Installation) compile(ctx context.Context) error {
+	if err := os.MkdirAll(filepath.Dir(i.adapter), 0o777); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(filepath.Dir(i.adapter), "compiling-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := os.CopyFS(dir, sources); err != nil {
+		return err
+	}
+	// Unlike the javac command, the compiler's class does not expand a * in a class path.
+	jars, err := fs.Glob(os.DirFS(filepath.Dir(i.libraries)), "*.jar")
+	if err != nil {
+		return err
+	}
+	for n, jar := range jars {
+		jars[n] = filepath.Join(filepath.Dir(i.libraries), jar)
+	}
+	args := []string{"java/Lifeline.java", "com.sun.tools.javac.Main", "--release", "17", "-proc:none", "-nowarn", "-d", "classes", "-cp", classPath(jars...)}
+	compiler, err := i.start(ctx, dir, append(args, sourceFiles()...))
+	if err != nil {
+		return err
+	}
+	if err := compiler.wait(); err != nil {
+		return err
+	}
+	jar := filepath.Join(dir, "adapter.jar")
+	if err := writeJar(jar, os.DirFS(filepath.Join(dir, "classes"))); err != nil {
+		return err
+	}
+	return os.Rename(jar, i.adapter)
+}
+
+func classPath(parts ...string) string { return strings.Join(parts, string(os.PathListSeparator)) }
+
+func writeJar(path string, classes fs.FS) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	jar := zip.NewWriter(file)
+	return errors.Join(jar.AddFS(classes), jar.Close(), file.Close())
+}

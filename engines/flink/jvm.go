@@ -1,0 +1,104 @@
+package flink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A JVM is a child process that ends when its standard input does, and so
+// never outlives this one.
+type JVM struct {
+	cmd *exec.Cmd
+	in  io.Writer
+	out io.Reader
+	// wait waits for the process to end, and says why if it has failed.
+	wait func() error
+}
+
+// Start runs the main of a class of Flink's, with the JVM's options before it and
+// its arguments after it, until ctx is done or the JVM is stopped. Its files go
+// into dir, and what it prints into a log there. The adapter is not on its class
+// path, so it can be part of a cluster like any other.
+func (i *Installation) Start(ctx context.Context, dir string, options []string, class string, args ...string) (*JVM, error) {
+	lifeline, err := os.MkdirTemp(dir, "lifeline-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.CopyFS(lifeline, sources); err != nil {
+		return nil, err
+	}
+	return i.start(ctx, dir, slices.Concat(options, []string{"-cp", i.libraries, lifeline + "/java/Lifeline.java", class}, args))
+}
+
+// startAdapter runs the main of one of the adapter's classes.
+func (i *Installation) startAdapter(ctx context.Context, dir string, options []string, classAndArgs ...string) (*JVM, error) {
+	return i.start(ctx, dir, slices.Concat(options, []string{"-cp", classPath(i.adapter, i.libraries)}, classAndArgs))
+}
+
+// commonOptions keep the JVM's own messages off standard output, and its files
+// in its working folder.
+var commonOptions = []string{
+	"-Xlog:disable", "-Xlog:all=warning:stderr", "-XX:+DisplayVMOutputToStderr", "-XX:-UsePerfData", "-XX:+ExitOnOutOfMemoryError",
+	"--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/java.lang=ALL-UNNAMED",
+}
+
+func (i *Installation) start(ctx context.Context, dir string, args []string) (*JVM, error) {
+	log, err := os.CreateTemp(dir, "jvm-*.log")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd := exec.CommandContext(ctx, i.java, slices.Concat(commonOptions, []string{"-Djava.io.tmpdir=."}, args)...)
+	cmd.Dir, cmd.Stderr = dir, log
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("start java: %w", err)
+	}
+	return &JVM{cmd: cmd, in: in, out: out, wait: sync.OnceValue(func() error {
+		if err := cmd.Wait(); err != nil {
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("java ended with %w: %s", err, gist(log.Name())))
+		}
+		return nil
+	})}, nil
+}
+
+// Pid returns the number of the process.
+func (j *JVM) Pid() int { return j.cmd.Process.Pid }
+
+// Stop kills the JVM, and waits until it is gone.
+func (j *JVM) Stop() {
+	_ = j.cmd.Process.Kill() // it may have ended already
+	_ = j.wait()
+}
+
+// gist returns the line of a JVM's log that best says what went wrong.
+func gist(path string) string {
+	log, err := os.ReadFile(path)
+	if err != nil {
+		return err.Error()
+	}
+	return rootCause(string(log))
+}
+
+// rootCause returns the innermost cause in a Java stack trace. Of other text it
+// returns the start.
+func rootCause(trace string) string {
+	const cause = "Caused by: "
+	if at := strings.LastIndex(trace, cause); at >= 0 {
+		trace = trace[at+len(cause):]
+	}
+	trace, _, _ = strings.Cut(trace, "\n\tat ")
+	return fmt.Sprintf("%.500s", strings.Join(strings.Fields(trace), " "))
+}

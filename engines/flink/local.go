@@ -1,0 +1,96 @@
+package flink
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/shirou/gopsutil/v4/mem"
+	"github.com/shirou/gopsutil/v4/process"
+)
+
+// DefaultMemory is RocksDB's managed memory, unless [Local] says otherwise.
+const DefaultMemory = 512 << 20
+
+// Local says how a job runs in a JVM of its own, which listens on loopback only.
+type Local struct {
+	// Dir is where it puts its files.
+	Dir string
+	// Memory is the bytes for state: RocksDB's managed memory, or the old
+	// generation of the heap, which otherwise may take half of the machine's.
+	Memory int64
+	// WarmUps is how often the job runs first, for up to three seconds each time.
+	WarmUps int
+}
+
+// Measurements are the totals of a local job, and what else its JVM can tell.
+type Measurements struct {
+	Totals
+	// SourceRate is the events a second that the source gives if nothing holds it back.
+	SourceRate float64
+	// ResidentBytes is the JVM's memory at the end.
+	ResidentBytes int64
+	// For the heap backend: the live items at the end, and what clearing all
+	// state then frees of the heap.
+	Items, HeapBytes int64
+}
+
+// Run runs a job to its end.
+func (i *Installation) Run(ctx context.Context, job Job, local Local) (Measurements, error) {
+	options, err := local.jvmOptions(ctx, job.Backend)
+	if err != nil {
+		return Measurements{}, err
+	}
+	events, ctx, err := serveEvents(ctx, "127.0.0.1:0", job.Events)
+	if err != nil {
+		return Measurements{}, err
+	}
+	defer events.stop()
+	args := []string{"keystress.Lifeline", "keystress.LocalRun", setting("memory", cmp.Or(local.Memory, DefaultMemory)), setting("warm-ups", local.WarmUps)}
+	jvm, err := i.startAdapter(ctx, local.Dir, options, append(args, job.args(events)...)...)
+	if err != nil {
+		return Measurements{}, err
+	}
+	defer jvm.Stop()
+	f, err := readFigures(jvm)
+	if err != nil {
+		return Measurements{}, err
+	}
+	m := Measurements{SourceRate: float64(f["source-events"]) / max(f.elapsed("source-").Seconds(), 1e-6), Items: f["items"], HeapBytes: f["heap-bytes"]}
+	if memory, err := (&process.Process{Pid: int32(jvm.Pid())}).MemoryInfoWithContext(ctx); err == nil {
+		m.ResidentBytes = int64(memory.RSS)
+	}
+	m.Totals, err = f.totals(job.Parallelism)
+	return m, err
+}
+
+func readFigures(jvm *JVM) (figures, error) {
+	f, report := figures{}, decoder{in: bufio.NewReader(jvm.out)}
+	for range report.count() {
+		name := report.text()
+		f[name] = report.number()
+	}
+	if report.err != nil {
+		return nil, cmp.Or(jvm.wait(), report.err)
+	}
+	return f, nil
+}
+
+// jvmOptions choose the collector with the best throughput, and a young
+// generation so large that it seldom runs.
+func (l Local) jvmOptions(ctx context.Context, backend StateBackend) ([]string, error) {
+	machine, err := mem.VirtualMemoryWithContext(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("size the JVM's heap: %w", err)
+	}
+	young, old := min(int64(machine.Total/8), 2<<30), int64(machine.Total/2)
+	if backend == Heap {
+		old = cmp.Or(l.Memory, old)
+	}
+	const mib = 1 << 20
+	return []string{
+		"-XX:+UseParallelGC", "-XX:MarkSweepDeadRatio=0", // so that a full collection leaves nothing dead to weigh
+		fmt.Sprintf("-Xmn%dm", young/mib), fmt.Sprintf("-Xms%dm", (young+min(old, young))/mib+1), fmt.Sprintf("-Xmx%dm", (young+old)/mib+1),
+	}, nil
+}

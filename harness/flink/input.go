@@ -1,0 +1,142 @@
+package flink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/keystress/keystress/engines/flink"
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/loadgen"
+	"github.com/keystress/keystress/reports"
+)
+
+// An input is a run's events, which Flink may ask for several times.
+type input struct {
+	config harness.Config
+
+	mu sync.Mutex
+	// whole describes the input once it has been read to its end.
+	whole reports.Run
+}
+
+func (in *input) progress(events int64) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.config.Progress != nil {
+		in.config.Progress(events)
+	}
+}
+
+// try opens the input and closes it, so that a mistake shows before Flink starts.
+func (in *input) try() error {
+	if in.config.StringKeys {
+		return try[string](in.config)
+	}
+	return try[int64](in.config)
+}
+
+func try[K loadgen.Key](c harness.Config) error {
+	feed, err := harness.OpenFeed[K](c)
+	if err != nil {
+		return err
+	}
+	return feed.Close()
+}
+
+// stream is [flink.Events] that keeps nothing: each call reads the input afresh.
+func (in *input) stream(ctx context.Context, w io.Writer, from int64) error {
+	return in.write(ctx, w, from, in.progress)
+}
+
+func (in *input) write(ctx context.Context, w io.Writer, from int64, progress func(int64)) error {
+	if in.config.StringKeys {
+		return write[string](ctx, in, w, from, progress)
+	}
+	return write[int64](ctx, in, w, from, progress)
+}
+
+func write[K loadgen.Key](ctx context.Context, in *input, w io.Writer, from int64, progress func(int64)) error {
+	feed, err := harness.OpenFeed[K](in.config)
+	if err != nil {
+		return err
+	}
+	if err = flink.WriteEvents(ctx, w, &counted[K]{Source: feed, progress: progress}, from); err == nil {
+		in.mu.Lock()
+		in.whole = feed.Describe()
+		in.mu.Unlock()
+	}
+	return errors.Join(err, feed.Close())
+}
+
+type counted[K loadgen.Key] struct {
+	loadgen.Source[K]
+	events   int64
+	progress func(int64)
+}
+
+func (c *counted[K]) Read(ctx context.Context, events []loadgen.Event[K]) (int, error) {
+	c.progress(c.events)
+	n, err := c.Source.Read(ctx, events)
+	c.events += int64(n)
+	return n, err
+}
+
+// prepare writes all events to a file in dir, so that making them takes no core
+// from Flink.
+func (in *input) prepare(ctx context.Context, dir string) (path string, err error) {
+	file, err := os.Create(filepath.Join(dir, "events"))
+	if err != nil {
+		return "", err
+	}
+	return file.Name(), errors.Join(in.write(ctx, file, 0, func(int64) {}), file.Close())
+}
+
+// prepared is [flink.Events] from that file, for jobs that never restore. Only the
+// pass after the warm-ups counts as progress.
+func (in *input) prepared(path string, warmUps int) flink.Events {
+	const chunk = 4 << 20
+	var passes atomic.Int64
+	return func(_ context.Context, w io.Writer, _ int64) error {
+		timed := passes.Add(1) == int64(warmUps)+1
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		for sent := int64(0); err == nil && sent < info.Size(); sent += chunk {
+			if timed {
+				in.progress(int64(float64(in.whole.Events) * float64(sent) / float64(info.Size())))
+			}
+			_, err = io.CopyN(w, file, min(chunk, info.Size()-sent))
+		}
+		return err
+	}
+}
+
+// rereadable returns a trace that can be opened again, as standard input cannot.
+func rereadable(t *harness.Trace, dir string) (*harness.Trace, error) {
+	if t == nil || t.Options.Name != "-" {
+		return t, nil
+	}
+	stdin, err := t.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer stdin.Close()
+	file, err := os.Create(filepath.Join(dir, "input"))
+	if err != nil {
+		return nil, err
+	}
+	_, err = io.Copy(file, stdin)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return nil, fmt.Errorf("keep a copy of standard input: %w", err)
+	}
+	return &harness.Trace{Open: func() (io.ReadCloser, error) { return os.Open(file.Name()) }, Options: t.Options}, nil
+}

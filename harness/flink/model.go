@@ -1,0 +1,105 @@
+package flink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/engines/memory"
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/workload"
+	"github.com/keystress/keystress/loadgen"
+	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/reports"
+)
+
+// An expectation is the model's digest of a run: that of the workload on
+// keystress's own runtime, with every read of every key checked.
+//
+// A digest is a sum over keys. So if the model or the state outgrows its memory,
+// the keys are split, and the input is read once for each part.
+type expectation struct {
+	digest            uint64
+	outputs, expiries int64
+	parts             int64
+	// conclusive is set once a part has passed, and doubt is why one has not.
+	conclusive bool
+	doubt      string
+}
+
+// A part is the keys whose slot is in [from, to).
+type part struct{ from, to int }
+
+// slots is how finely keys can be split. A key's slot is its key group among so many.
+const slots = keyed.MaxKeyGroups
+
+func expect(ctx context.Context, c harness.Config) (e expectation, err error) {
+	c.Backend, c.ExternalOptions = harness.Backend{Name: "memory", Open: memory.Open}, harness.ExternalOptions{}
+	c.Resources.Memory, c.Watch, c.Progress, c.CaseDir = 0, false, nil, ""
+	err = e.add(ctx, c, part{0, slots})
+	return e, err
+}
+
+func (e *expectation) add(ctx context.Context, c harness.Config, p part) error {
+	narrowed := c
+	narrowed.Workload.Ints, narrowed.Workload.Strings = within(p, c.Workload.Ints), within(p, c.Workload.Strings)
+	result, err := harness.Run(ctx, narrowed)
+	switch {
+	case errors.Is(err, engines.ErrOutOfMemory):
+		return e.split(ctx, c, p, 4)
+	case err != nil:
+		return err
+	case result.Verdict == reports.Fail:
+		return fmt.Errorf("keystress's own runtime has broken a promise: %s", result.Reason)
+	case result.CheckedKeyShare < 1:
+		return e.split(ctx, c, p, int(math.Ceil(1/max(result.CheckedKeyShare, 1.0/slots))))
+	}
+	digest, err := strconv.ParseUint(result.Digest, 16, 64)
+	e.digest, e.outputs, e.parts = e.digest+digest, e.outputs+result.Outputs, e.parts+1
+	e.expiries += result.Witnesses[promise.Expiry.String()]
+	if result.Verdict == reports.Pass {
+		e.conclusive = true
+	} else {
+		e.doubt = result.Reason
+	}
+	return err
+}
+
+func (e *expectation) split(ctx context.Context, c harness.Config, p part, pieces int) error {
+	width := p.to - p.from
+	if width == 1 {
+		return errors.New("the model of a few keys alone does not fit in memory; raise --check-memory")
+	}
+	pieces = min(pieces, width)
+	for i := range pieces {
+		if err := e.add(ctx, c, part{p.from + width*i/pieces, p.from + width*(i+1)/pieces}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// within makes an operator ignore the keys outside a part. Their events still
+// count as positions, and move the clock.
+func within[K loadgen.Key](p part, operator func(workload.Settings) workload.Operator[K]) func(workload.Settings) workload.Operator[K] {
+	return func(s workload.Settings) workload.Operator[K] {
+		return partial[K]{operator(s), p, workload.ByKey[K]().HashCode}
+	}
+}
+
+type partial[K loadgen.Key] struct {
+	workload.Operator[K]
+	part
+	hashCode func(K) int32
+}
+
+func (o partial[K]) Process(c *workload.Context[K], e loadgen.Event[K]) error {
+	if slot := keyed.KeyGroup(o.hashCode(e.Key), slots); slot < o.from || slot >= o.to {
+		return nil
+	}
+	return o.Operator.Process(c, e)
+}

@@ -1,0 +1,127 @@
+package flink
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/keystress/keystress/engines/flink"
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/reports"
+)
+
+// A run is one pass of load through a job on Flink.
+type run struct {
+	harness.Config
+	installation *flink.Installation
+	job          flink.Job
+	dir          string
+	input        *input
+	result       *reports.Result
+}
+
+// Run implements [harness.External].
+func (e external) Run(ctx context.Context, c harness.Config) (_ *reports.Result, err error) {
+	if err := refuse(c); err != nil {
+		return nil, err
+	}
+	r := &run{Config: c, result: harness.NewResult(ctx, "run", c.Load.Seed, c.Flags()), job: flink.Job{
+		Workload: c.Workload.Name, Backend: e.backend, TTL: keyed.After(c.TTL).Millis, Gap: keyed.After(c.Gap).Millis,
+		ValueSize: c.ValueSize, StringKeys: c.StringKeys, Parallelism: c.Parallelism, KeyGroups: c.KeyGroups,
+	}}
+	if r.installation, err = flink.Find(ctx); err != nil {
+		return nil, err
+	}
+	if r.dir, err = c.ScratchDir(); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(r.dir)
+	if r.Trace, err = rereadable(c.Trace, r.dir); err != nil {
+		return nil, err
+	}
+	r.input = &input{config: r.Config}
+	if err = r.input.try(); err != nil {
+		return nil, err
+	}
+	if err = r.execute(ctx); err != nil {
+		harness.Abort(ctx, r.result, err)
+	}
+	r.result.Seconds = time.Since(r.result.Started).Seconds()
+	return r.result, err
+}
+
+func (r *run) execute(ctx context.Context) error {
+	submit := r.locally
+	if r.FlinkCluster != "" {
+		submit = r.onCluster
+	}
+	if err := submit(ctx); err != nil {
+		return err
+	}
+	return r.judge(ctx)
+}
+
+// warmUps is enough for the JVM to have compiled the job. A small input is not
+// worth timing, and gets none.
+func warmUps(events int64) int { return int(min(events/100_000, 3)) }
+
+func (r *run) locally(ctx context.Context) error {
+	path, err := r.input.prepare(ctx, r.dir)
+	if err != nil {
+		return err
+	}
+	local := flink.Local{Dir: r.dir, Memory: r.Resources.Memory, WarmUps: warmUps(r.input.whole.Events)}
+	r.job.Events = r.input.prepared(path, local.WarmUps)
+	m, err := r.installation.Run(ctx, r.job, local)
+	if err != nil {
+		return err
+	}
+	r.record(m.Totals)
+	r.result.PeakMemoryBytes, r.result.State = m.ResidentBytes, reports.State{Items: m.Items, MemoryBytes: m.HeapBytes}
+	if local.WarmUps > 0 {
+		r.result.Checks = append(r.result.Checks, headroom(m.SourceRate, r.result.EventsPerSecond))
+	}
+	return nil
+}
+
+// headroom shows whether the source could have held the job back.
+func headroom(source, job float64) reports.Check {
+	const enough = 2
+	check := reports.Check{
+		Name: "the source is not the bottleneck", Verdict: reports.Pass,
+		Note: fmt.Sprintf("alone it gives %s events/s, %.1f times the job's", humanize.Comma(int64(source)), source/job),
+	}
+	if source < enough*job {
+		check.Verdict = reports.Inconclusive
+	}
+	return check
+}
+
+func (r *run) onCluster(ctx context.Context) error {
+	r.job.Events = r.input.stream
+	done, err := r.installation.Submit(ctx, r.job, flink.Cluster{URL: r.FlinkCluster, EventsAddress: r.FlinkEvents})
+	if err != nil {
+		return err
+	}
+	r.record(done.Totals)
+	r.result.Witnesses["flink-checkpoint"], r.result.Witnesses["flink-restore"] = done.Checkpoints, done.Restores
+	return nil
+}
+
+func (r *run) record(totals flink.Totals) {
+	m := r.input.whole
+	m.Events = 0
+	for _, n := range totals.SubtaskEvents {
+		m.Events += n
+	}
+	m.SubtaskEvents, m.Outputs, m.Digest = totals.SubtaskEvents, totals.Outputs, spell(totals.Digest)
+	m.LoadSeconds = totals.Elapsed.Seconds()
+	m.EventsPerSecond = float64(m.Events) / max(m.LoadSeconds, 1e-9)
+	r.result.Run = &m
+}
+
+func spell(digest uint64) string { return fmt.Sprintf("%016x", digest) }
