@@ -44,6 +44,8 @@ type Config struct {
 	// Rate, if positive, is the events a second to offer.
 	Rate float64
 
+	Checkpoints Checkpoints
+
 	NoVerify bool
 	// CheckMemory bounds the reference model: see [check.Options].
 	CheckMemory int64
@@ -69,8 +71,8 @@ type Config struct {
 
 // A Trace is recorded load.
 type Trace struct {
-	// Open is called once for the run, and again if a failure is to be reduced.
-	// It may fail then, as it does for standard input.
+	// Open is called once for the run, and again to reduce a failure or to rebuild
+	// the model on resuming. It may fail then, as it does for standard input.
 	Open    func() (io.ReadCloser, error)
 	Options trace.Options
 }
@@ -101,6 +103,12 @@ func (c Config) withDefaults() (Config, error) {
 		return c, errors.New("drift is found by the checker, so it cannot be combined with --no-verify")
 	case c.Backend.External != nil && len(c.Profiles) > 0:
 		return c, fmt.Errorf("backend %q runs outside this process, so it cannot be profiled", c.Backend.Name)
+	case c.Checkpoints != Checkpoints{} && c.Checkpoints.Dir == "":
+		return c, errors.New("checkpoints need a folder: give --checkpoint-dir")
+	case c.Backend.External != nil && c.Checkpoints.Dir != "":
+		return c, fmt.Errorf("backend %q has checkpoints of its own, and cannot use keystress's", c.Backend.Name)
+	case c.Checkpoints.Resume && c.WallClock && !c.NoVerify:
+		return c, errors.New("the model cannot be rebuilt for a run on the wall clock, so resuming one needs --no-verify")
 	case c.Trace == nil:
 		return c, c.Load.Validate()
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/loadgen"
 	"github.com/keystress/keystress/loadgen/trace"
 	"github.com/keystress/keystress/properties/promise"
@@ -14,10 +15,15 @@ import (
 
 // A feed is a run's source: its load, paced, cut to length, and counted.
 type feed[K loadgen.Key] struct {
-	source   loadgen.Source[K]
-	trace    *trace.Reader // nil for generated load
-	file     io.Closer
-	limit    int64
+	source  loadgen.Source[K]
+	unpaced loadgen.Source[K]
+	trace   *trace.Reader // nil for generated load
+	file    io.Closer
+	// first and limit are the positions to start at and, if positive, to end at.
+	first, limit int64
+	every        int64 // events between checkpoints
+	// onRead, if set, is told the position before each read.
+	onRead   func(position int64)
 	duration time.Duration
 	deadline time.Time
 	// stopwatch, if set, is told when events are read.
@@ -32,13 +38,13 @@ type feed[K loadgen.Key] struct {
 }
 
 func openFeed[K loadgen.Key](c Config) (f *feed[K], err error) {
-	f = &feed[K]{limit: c.Load.Events, duration: c.Duration, keys: newKeySample[K]()}
+	f = &feed[K]{limit: c.Load.Events, every: c.Checkpoints.Every, duration: c.Duration, keys: newKeySample[K]()}
 	if c.Trace == nil {
 		f.source, err = loadgen.New[K](c.Load)
 	} else {
 		err = f.openTrace(c.Trace)
 	}
-	if err == nil && c.Rate > 0 {
+	if f.unpaced = f.source; err == nil && c.Rate > 0 {
 		f.source = loadgen.Pace(f.source, c.Rate)
 	}
 	return f, err
@@ -59,19 +65,43 @@ func (f *feed[K]) openTrace(t *Trace) error {
 func (f *feed[K]) Read(ctx context.Context, events []loadgen.Event[K]) (int, error) {
 	f.reads.Add(1)
 	defer f.reads.Add(1)
+	position := f.position()
+	if f.onRead != nil {
+		f.onRead(position)
+	}
 	if f.limit > 0 {
-		events = events[:min(int64(len(events)), f.limit-f.events.Load())]
+		events = events[:min(int64(len(events)), f.limit-position)]
+	}
+	if f.every > 0 {
+		events = events[:min(int64(len(events)), f.every-position%f.every)]
 	}
 	n, err := f.readInTime(ctx, events)
 	f.keys.add(events[:n])
 	if f.stopwatch != nil {
 		f.stopwatch.read(f.events.Load(), n)
 	}
-	if total := f.events.Add(int64(n)); total == f.limit && f.limit > 0 && err == nil {
+	switch position = f.first + f.events.Add(int64(n)); {
+	case err != nil:
+	case f.limit > 0 && position == f.limit:
 		err = io.EOF
+	case f.every > 0 && position%f.every == 0:
+		err = keyed.Barrier
 	}
 	f.ended = errors.Is(err, io.EOF)
 	return n, err
+}
+
+func (f *feed[K]) position() int64 { return f.first + f.events.Load() }
+
+// Skip is for a resumed job. The feed already knows how far, as first.
+func (f *feed[K]) Skip(ctx context.Context, events int64) error {
+	f.reads.Add(1)
+	defer f.reads.Add(1)
+	if generator, ok := f.unpaced.(*loadgen.Generator[K]); ok {
+		generator.JumpTo(events)
+		return nil
+	}
+	return keyed.Skip(ctx, f.unpaced, events)
 }
 
 var errTimeUp = errors.New("the run's duration is over")

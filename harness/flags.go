@@ -89,6 +89,10 @@ func (c Config) Flags() Flags {
 	if c.WallClock {
 		Add(&f, "clock", "wall")
 	}
+	Add(&f, "checkpoint-dir", c.Checkpoints.Dir)
+	Add(&f, "checkpoint-interval", c.Checkpoints.Interval)
+	Add(&f, "checkpoint-every", c.Checkpoints.Every)
+	Add(&f, "resume", c.Checkpoints.Resume)
 	Add(&f, "no-verify", c.NoVerify)
 	Add(&f, "check-memory", c.CheckMemory)
 	Add(&f, "drift", c.Drift)

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"io"
 	"runtime/metrics"
 	"sync"
 	"time"
@@ -21,18 +20,14 @@ type meter struct {
 	stopwatch *stopwatch
 	profiler  *profiling.Session
 	monitor   *monitor
-	events    func() int64
 	ending    sync.Once
 
 	mu       sync.Mutex
 	backend  engines.Backend // nil unless the load is under way
-	subtasks []sweepCounter
+	subtasks []*keyed.Subtask
 	began    time.Time
 	series   series
 }
-
-// A sweepCounter tells any goroutine how many expired items cleanup has removed.
-type sweepCounter interface{ Swept() int64 }
 
 type loadJob[K loadgen.Key] = keyed.Job[loadgen.Event[K], K, workload.Output[K]]
 
@@ -46,11 +41,11 @@ func attach[K loadgen.Key](job *loadJob[K], f *feed[K], c Config, monitor *monit
 	if paced, ok := f.source.(*loadgen.Paced[K]); ok {
 		due = paced.Due
 	}
-	m := &meter{stopwatch: newStopwatch(c.Load.Events, c.Rate, due), profiler: profiler, monitor: monitor, events: f.events.Load}
+	m := &meter{stopwatch: newStopwatch(c.Load.Events, c.Rate, due), profiler: profiler, monitor: monitor}
 	f.stopwatch = m.stopwatch
 	operator := job.Operator
 	job.Operator = func() workload.Operator[K] {
-		return &timedOperator[K]{inner: operator(), meter: m, mask: m.stopwatch.stride() - 1}
+		return &timedOperator[K]{inner: operator(), meter: m, first: f.first, mask: m.stopwatch.stride() - 1}
 	}
 	job.Backend = m.watchBackend(job.Backend)
 	monitor.also(m.sample)
@@ -93,8 +88,8 @@ func (m *meter) sampleLocked(last bool) {
 	}
 	usage := m.backend.Usage()
 	s := reports.Sample{
-		Seconds: time.Since(m.began).Seconds(), Events: m.events(),
-		Items: usage.Items, DiskBytes: usage.DiskBytes, ResidentBytes: m.monitor.resident(),
+		Seconds: time.Since(m.began).Seconds(),
+		Items:   usage.Items, DiskBytes: usage.DiskBytes, ResidentBytes: m.monitor.resident(),
 	}
 	for _, subtask := range m.subtasks {
 		s.Expired += subtask.Swept()
@@ -141,42 +136,30 @@ func (m *meter) report(run *reports.Run) (err error) {
 }
 
 // A timedOperator tells a meter of sampled events, and of the end of the load.
-// It must pass on every optional method that the runtime looks for.
 type timedOperator[K loadgen.Key] struct {
 	inner workload.Operator[K]
+	first int64 // the position that the run starts at
 	mask  int64
 	meter *meter
 }
 
 func (o *timedOperator[K]) Open(s *keyed.Subtask) error {
-	if counter, ok := any(s).(sweepCounter); ok {
-		o.meter.mu.Lock()
-		o.meter.subtasks = append(o.meter.subtasks, counter)
-		o.meter.mu.Unlock()
-	}
+	o.meter.mu.Lock()
+	o.meter.subtasks = append(o.meter.subtasks, s)
+	o.meter.mu.Unlock()
+	s.OnFinish(func() error {
+		o.meter.end()
+		return nil
+	})
 	return o.inner.Open(s)
 }
 
 func (o *timedOperator[K]) Process(c *workload.Context[K], e loadgen.Event[K]) error {
-	if c.Position()&o.mask != 0 {
+	position := c.Position() - o.first
+	if position&o.mask != 0 {
 		return o.inner.Process(c, e)
 	}
 	err := o.inner.Process(c, e)
-	o.meter.stopwatch.handled(c.Position())
+	o.meter.stopwatch.handled(position)
 	return err
-}
-
-func (o *timedOperator[K]) Finish() error {
-	o.meter.end()
-	if finisher, ok := o.inner.(keyed.Finisher); ok {
-		return finisher.Finish()
-	}
-	return nil
-}
-
-func (o *timedOperator[K]) Close() error {
-	if closer, ok := o.inner.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/keystress/keystress/engines/script"
 	"github.com/keystress/keystress/properties"
+	"github.com/keystress/keystress/properties/check"
 	"github.com/keystress/keystress/reports"
 )
 
@@ -35,9 +36,7 @@ func (r *run[K]) record(ctx context.Context) *script.Case {
 	ctx, cancel := context.WithTimeout(ctx, recordBudget)
 	defer cancel()
 	recorder := properties.NewRecorder(r.report)
-	again := &run[K]{Config: r.Config, operator: r.operator, tap: recorder.Tap}
-	again.Load.Events, again.Duration, again.Rate = r.report.Position+1, 0, 0
-	again.Print, again.Progress = nil, nil
+	again := r.again(r.report.Position+1, check.Options{Tap: recorder.Tap})
 	if err := again.execute(ctx, nil); err != nil || again.summary.Records == nil {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/keystress/keystress/engines/keyed"
@@ -23,40 +24,48 @@ import (
 // cannot be carried out or ctx is done, Run returns the error, and with it a
 // result for what was done, if it had begun.
 func Run(ctx context.Context, config Config) (*reports.Result, error) {
+	return runSabotaged(ctx, config, nil)
+}
+
+func runSabotaged(ctx context.Context, config Config, saboteur *saboteur) (*reports.Result, error) {
 	config, err := config.withDefaults()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case config.Backend.External != nil:
+		return config.Backend.External.Run(ctx, config)
+	case config.StringKeys:
+		return (&run[string]{Config: config, operator: config.Workload.Strings, saboteur: saboteur}).result(ctx)
+	default:
+		return (&run[int64]{Config: config, operator: config.Workload.Ints, saboteur: saboteur}).result(ctx)
 	}
-	if external := config.Backend.External; external != nil {
-		return external.Run(ctx, config)
-	}
-	if config.StringKeys {
-		return runWith(ctx, config, config.Workload.Strings)
-	}
-	return runWith(ctx, config, config.Workload.Ints)
 }
 
 // A run is one pass of load through a job, with keys of type K.
 type run[K loadgen.Key] struct {
 	Config
 	operator func(workload.Settings) workload.Operator[K]
-	tap      func(check.Record, *keyed.Access)
-	feed     *feed[K]
-	sinks    *sinks[K]
-	meter    *meter
+	// checking holds the checker's options that the configuration does not give.
+	checking check.Options
+	saboteur *saboteur // nil except in a child of Crash
+
+	feed   *feed[K]
+	sinks  *sinks[K]
+	meter  *meter
+	keeper *keeper // nil without checkpoints
 	outcome
 }
 
 // An outcome is how a job ended.
 type outcome struct {
 	summary keyed.Summary
+	checker *check.Checker
 	report  check.Report
 	err     error
 }
 
-func runWith[K loadgen.Key](ctx context.Context, config Config, operator func(workload.Settings) workload.Operator[K]) (*reports.Result, error) {
-	result := NewResult(ctx, "run", config.Load.Seed, config.Flags())
-	r := &run[K]{Config: config, operator: operator}
+func (r *run[K]) result(ctx context.Context) (*reports.Result, error) {
+	result := NewResult(ctx, "run", r.Load.Seed, r.Flags())
 	monitor := startMonitor(ctx)
 	err := r.execute(ctx, monitor)
 	peak := monitor.stop()
@@ -64,10 +73,10 @@ func runWith[K loadgen.Key](ctx context.Context, config Config, operator func(wo
 		return nil, err
 	}
 	result.Run = r.measurements()
-	result.PeakMemoryBytes = peak
+	result.PeakMemoryBytes, result.Checkpoints = peak, r.keeper.report()
 	r.err = errors.Join(r.err, r.meter.report(result.Run))
 	r.judge(ctx, result)
-	if r.CaseDir != "" && r.report.Key != nil {
+	if r.CaseDir != "" && r.report.Key != nil && r.report.Violation.Promise != promise.Checkpoints {
 		r.reduce(ctx, &result.Violations[0])
 	}
 	result.Seconds = time.Since(result.Started).Seconds()
@@ -80,38 +89,52 @@ func (r *run[K]) execute(ctx context.Context, monitor *monitor) (err error) {
 	if r.feed, err = openFeed[K](r.Config); err != nil {
 		return err
 	}
+	closeFeed := sync.OnceValue(r.feed.close)
+	defer func() { _ = closeFeed() }() // a job that has started reports the error
 	r.sinks = newSinks[K](r.Config)
 	job, err := r.job().WithDefaults()
 	if err != nil {
-		return errors.Join(err, r.feed.close())
+		return err
 	}
 	// A folder of the run's own can be removed even after a backend has hung.
 	if job.Resources.Dir, err = scratchDir(job.Resources.Dir); err != nil {
-		return errors.Join(err, r.feed.close())
+		return err
 	}
 	defer os.RemoveAll(job.Resources.Dir)
+	if r.Checkpoints.Dir != "" {
+		if r.keeper, err = openKeeper(r.Checkpoints); err != nil {
+			return err
+		}
+		defer r.keeper.close()
+		if err := r.addCheckpoints(ctx, &job); err != nil {
+			return err
+		}
+	}
 	if monitor != nil {
 		if r.meter, err = attach(&job, r.feed, r.Config, monitor); err != nil {
-			return errors.Join(err, r.feed.close())
+			return err
 		}
 		defer r.meter.abandon()
 	}
 	if r.Progress != nil {
-		monitor.also(func() { r.Progress(r.feed.events.Load()) })
+		monitor.also(func() { r.Progress(r.feed.position()) })
 	}
-
-	ended := make(chan outcome, 1)
-	work := func() {
+	r.supervise(func() outcome {
 		o := r.runJob(ctx, job)
-		o.err = errors.Join(o.err, r.feed.close())
-		ended <- o
+		o.err = errors.Join(o.err, closeFeed())
+		return o
+	})
+	return nil
+}
+
+// supervise sets the outcome to that of work, or to what watching it has found.
+func (r *run[K]) supervise(work func() outcome) {
+	if !r.Watch {
+		r.outcome = work()
+		return
 	}
-	var broken *promise.Violation
-	if r.Watch {
-		broken = watch.Run(watch.Options{Progress: r.feed.progress}, work)
-	} else {
-		work()
-	}
+	ended := make(chan outcome, 1)
+	broken := watch.Run(watch.Options{Progress: r.feed.progress}, func() { ended <- work() })
 	select {
 	case r.outcome = <-ended:
 	default: // it has hung
@@ -120,7 +143,14 @@ func (r *run[K]) execute(ctx context.Context, monitor *monitor) (err error) {
 	if r.report.Violation == nil && r.err == nil && !r.feed.abandoned(broken) {
 		r.report.Violation = broken
 	}
-	return nil
+}
+
+// again returns a quiet run of the first events, at full speed.
+func (r *run[K]) again(events int64, checking check.Options) *run[K] {
+	again := &run[K]{Config: r.Config, operator: r.operator, checking: checking}
+	again.Load.Events, again.Duration, again.Rate = events, 0, 0
+	again.Print, again.Progress, again.Checkpoints = nil, nil, Checkpoints{}
+	return again
 }
 
 func scratchDir(parent string) (string, error) {
@@ -136,9 +166,9 @@ func scratchDir(parent string) (string, error) {
 	return dir, nil
 }
 
-func (r *run[K]) job() keyed.Job[loadgen.Event[K], K, workload.Output[K]] {
+func (r *run[K]) job() loadJob[K] {
 	settings := workload.Settings{TTL: keyed.After(r.TTL), Gap: keyed.After(r.Gap).Millis, Values: workload.Padded(r.ValueSize)}
-	job := keyed.Job[loadgen.Event[K], K, workload.Output[K]]{
+	job := loadJob[K]{
 		Source:      r.feed,
 		KeyBy:       workload.ByKey[K](),
 		Operator:    func() workload.Operator[K] { return r.operator(settings) },
@@ -154,18 +184,19 @@ func (r *run[K]) job() keyed.Job[loadgen.Event[K], K, workload.Output[K]] {
 	return job
 }
 
-func (r *run[K]) runJob(ctx context.Context, job keyed.Job[loadgen.Event[K], K, workload.Output[K]]) (o outcome) {
+func (r *run[K]) runJob(ctx context.Context, job loadJob[K]) (o outcome) {
 	if r.NoVerify {
 		o.summary, o.err = fault.Plant(r.Fault, job).Run(ctx)
 		return o
 	}
-	checked, checker, err := check.Job(ctx, job, check.Options{
-		Memory: r.CheckMemory, Drift: keyed.After(r.Drift).Millis, Seed: r.Load.Seed, Tap: r.tap,
-	})
+	options := r.checking
+	options.Memory, options.Drift, options.Seed = r.CheckMemory, keyed.After(r.Drift).Millis, r.Load.Seed
+	checked, checker, err := check.Job(ctx, job, options)
 	if err != nil {
 		return outcome{err: err}
 	}
 	o.summary, err = fault.Plant(r.Fault, checked).Run(ctx)
 	o.report, o.err = checker.Report(err)
+	o.checker = checker
 	return o
 }

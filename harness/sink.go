@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"sync"
@@ -15,6 +16,8 @@ import (
 // sinks digests the outputs of all subtasks, and prints them if asked to.
 type sinks[K loadgen.Key] struct {
 	all []*sink[K]
+	// restored is what was counted before the checkpoint that the run resumes.
+	restored tally
 
 	format             func(string, workload.Output[string]) string
 	showKey, showField func(K) string
@@ -40,29 +43,58 @@ func newSinks[K loadgen.Key](c Config) *sinks[K] {
 
 func (s *sinks[K]) open(int) keyed.Sink[K, workload.Output[K]] {
 	one := &sink[K]{sinks: s}
+	if len(s.all) == 0 {
+		one.tally = s.restored
+	}
 	s.all = append(s.all, one)
 	return one
 }
 
-func (s *sinks[K]) total() (digest uint64, outputs int64) {
+func (s *sinks[K]) total() (total tally) {
 	for _, one := range s.all {
-		digest, outputs = digest+one.digest, outputs+one.outputs
+		total.add(one.tally)
 	}
-	return digest, outputs
+	return total
+}
+
+// A tally is the digest and the number of some outputs. Each subtask's is its
+// note in a checkpoint, as two little-endian words.
+type tally struct {
+	Digest  uint64
+	Outputs int64
+}
+
+func (t *tally) add(other tally) {
+	t.Digest, t.Outputs = t.Digest+other.Digest, t.Outputs+other.Outputs
+}
+
+func (s *sinks[K]) note(subtask int) []byte {
+	note, _ := binary.Append(nil, binary.LittleEndian, s.all[subtask].tally) // a tally has a fixed size
+	return note
+}
+
+func (s *sinks[K]) restore(notes [][]byte) error {
+	for _, note := range notes {
+		var t tally
+		if _, err := binary.Decode(note, binary.LittleEndian, &t); err != nil {
+			return fmt.Errorf("read the digest so far: %w", err)
+		}
+		s.restored.add(t)
+	}
+	return nil
 }
 
 type sink[K loadgen.Key] struct {
 	*sinks[K]
-	digest  uint64
-	outputs int64
-	lines   []byte
+	tally
+	lines []byte
 
 	_ [64]byte // keeps another subtask's sums off this cache line
 }
 
 func (s *sink[K]) Write(o keyed.Output[K, workload.Output[K]]) error {
-	s.digest += workload.Hash(o.Key, o.Position, o.Value)
-	s.outputs++
+	s.Digest += workload.Hash(o.Key, o.Position, o.Value)
+	s.Outputs++
 	if s.out == nil {
 		return nil
 	}

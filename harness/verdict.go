@@ -27,10 +27,10 @@ func (r *run[K]) measurements() *reports.Run {
 	m.EventsPerSecond = float64(m.Events) / max(m.LoadSeconds, 1e-9)
 	m.Input = r.feed.layout()
 	m.HotKeys, m.HotKeysSampled = r.feed.keys.hottest(r.sinks.showKey)
-	digest, outputs := r.sinks.total()
-	m.Outputs = outputs
+	total := r.sinks.total()
+	m.Outputs = total.Outputs - r.sinks.restored.Outputs
 	if r.err == nil && r.feed.ended && m.Events == r.feed.events.Load() && !r.WallClock {
-		m.Digest = fmt.Sprintf("%016x", digest)
+		m.Digest = fmt.Sprintf("%016x", total.Digest)
 	}
 	return m
 }
@@ -62,7 +62,7 @@ func (r *run[K]) judge(ctx context.Context, result *reports.Result) {
 	}
 	if r.Duration > 0 && r.feed.events.Load() > 0 {
 		same := r.Config
-		same.Duration, same.Load.Events = 0, r.feed.events.Load()
+		same.Duration, same.Load.Events = 0, r.feed.position()
 		result.Repeat = same.Flags().Command("run")
 	}
 }
@@ -71,6 +71,12 @@ func (r *run[K]) judgePromises(result *reports.Result) {
 	promises := []promise.Promise{
 		promise.ModelAgreement, promise.Isolation, promise.TTLVisibility, promise.Loops,
 		promise.CleanupSafe, promise.CleanupComplete, promise.Delivery,
+	}
+	if r.report.Timers {
+		promises = append(promises, promise.Timers)
+	}
+	if r.Checkpoints.Resume {
+		promises = append(promises, promise.Checkpoints)
 	}
 	if r.Drift > 0 {
 		promises = append(promises, promise.SurvivesDrift)

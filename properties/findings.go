@@ -59,19 +59,23 @@ func (f *Failure) Save(dir string) (string, error) {
 	if err := script.Write(&data, &c); err != nil {
 		return "", err
 	}
-	path := filepath.Join(dir, fmt.Sprintf("%s-%08x.json", f.Violation.Promise, uint32(xxh3.Hash(data.Bytes()))))
+	return saveNew(dir, f.Violation.Promise, data.Bytes())
+}
+
+func saveNew(dir string, broken promise.Promise, data []byte) (string, error) {
+	path := filepath.Join(dir, fmt.Sprintf("%s-%08x.json", broken, uint32(xxh3.Hash(data))))
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return "", err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		if held, _ := os.ReadFile(path); bytes.Equal(held, data.Bytes()) {
+		if held, _ := os.ReadFile(path); bytes.Equal(held, data) {
 			return path, nil
 		}
 	}
 	if err != nil {
 		return "", err
 	}
-	_, err = data.WriteTo(file)
+	_, err = file.Write(data)
 	return path, errors.Join(err, file.Close())
 }

@@ -56,8 +56,7 @@ func testPromise(t *testing.T, suite Suite, budget time.Duration) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := &reports.Result{Command: t.Name(), Witnesses: map[string]int64{}}
-	result.Repeat = fmt.Sprintf("%s=%d go test -run '^%s$'", gotest.SeedVariable, suite.Seed, t.Name())
+	result := newTestResult(t, suite.Seed)
 	suite.Judge(result, findings)
 	if f := findings.Failure; f != nil {
 		path, err := f.Save(CorpusDir)
@@ -68,6 +67,11 @@ func testPromise(t *testing.T, suite Suite, budget time.Duration) {
 		result.Promises, result.Violations[0].Replay = nil, fmt.Sprintf("go test -run '^%s%s$'", corpus, filepath.Base(path))
 	}
 	conclude(t, result)
+}
+
+func newTestResult(t *testing.T, seed uint64) *reports.Result {
+	repeat := fmt.Sprintf("%s=%d go test -run '^%s$'", gotest.SeedVariable, seed, t.Name())
+	return &reports.Result{Command: t.Name(), Repeat: repeat, Witnesses: map[string]int64{}}
 }
 
 // conclude logs a result, and fails the test unless it is a pass.

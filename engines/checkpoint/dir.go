@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -53,27 +54,30 @@ func OpenDir(path string) (*Dir, error) {
 // Close unlocks the folder.
 func (d *Dir) Close() error { return d.lock.Close() }
 
-// Latest returns the path of the latest checkpoint, or "" if there is none.
-func (d *Dir) Latest() (string, error) {
-	paths, err := d.list(publishedName)
+// Latest returns the path of the latest checkpoint in a folder, or "" if there is none.
+func Latest(dir string) (string, error) {
+	paths, err := list(dir, publishedName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
 	if len(paths) == 0 {
 		return "", err
 	}
 	return paths[len(paths)-1], err
 }
 
-func (d *Dir) list(name *regexp.Regexp) (paths []string, _ error) {
-	entries, err := os.ReadDir(d.path)
+func list(dir string, name *regexp.Regexp) (paths []string, _ error) {
+	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
 		if name.MatchString(entry.Name()) {
-			paths = append(paths, filepath.Join(d.path, entry.Name()))
+			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return paths, err
 }
 
 func (d *Dir) prune(name *regexp.Regexp, keep int) error {
-	paths, err := d.list(name)
+	paths, err := list(d.path, name)
 	for _, path := range paths[:max(len(paths)-keep, 0)] {
 		err = errors.Join(err, d.Disk.Remove(path))
 	}

@@ -5,6 +5,7 @@ package checkpoint
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"hash/crc32"
 
 	"github.com/keystress/keystress/engines"
@@ -24,6 +25,17 @@ type Header struct {
 	Position int64   `json:"position"`
 	Clock    int64   `json:"clock"`
 	States   []State `json:"states"`
+}
+
+// CheckJob fails unless the checkpoint is of a job with this name and number of key groups.
+func (h *Header) CheckJob(name string, keyGroups int) error {
+	if string(h.Job) != name {
+		return fmt.Errorf("%w: it is of %q, and this is %q", ErrOtherJob, h.Job, name)
+	}
+	if h.KeyGroups != keyGroups {
+		return fmt.Errorf("%w: it has %d key groups, and this one %d", ErrOtherJob, h.KeyGroups, keyGroups)
+	}
+	return nil
 }
 
 // A State is one that the job declares. Its name, like the job's, may be any bytes.
@@ -66,3 +78,6 @@ var (
 // ErrDamaged is wrapped by the error for a checkpoint that is truncated, or that
 // has been changed since it was written.
 var ErrDamaged = errors.New("the checkpoint is damaged")
+
+// ErrOtherJob is wrapped by the error for a checkpoint that does not fit the job.
+var ErrOtherJob = errors.New("the checkpoint is of another job")

@@ -24,6 +24,12 @@ type Checkpoints struct {
 	AtEnd bool
 	// Saved, if set, is told of each, once the store has it.
 	Saved func(CheckpointStats)
+	// Restored, if set, is told of the position, items and time of [Job.Restore].
+	Restored func(CheckpointStats)
+	// Note, if set, gives bytes to add to each checkpoint, such as what a sink has
+	// counted. It is called on each subtask's goroutine, at the checkpoint's point
+	// of the stream, and the notes come back in [checkpoint.Reader.Notes].
+	Note func(subtask int) []byte
 	// Hold keeps each snapshot unread until the next checkpoint or the end of the
 	// input, so that a test can be sure that later writes have had their chance.
 	Hold bool
@@ -43,17 +49,12 @@ type CheckpointStats struct {
 	Pause time.Duration
 }
 
-// A Noter is a sink that has something to add to each checkpoint. The notes of
-// all subtasks come back in [checkpoint.Reader.Notes].
-type Noter interface {
-	Note() []byte
-}
-
 // A barrier follows the same records to every subtask, so that together they
 // save one point of the stream.
 type barrier struct {
 	writer   *checkpoint.Writer
 	position int64
+	note     func(subtask int) []byte
 	release  chan struct{} // closed when snapshots may be read
 	parts    chan part     // one from each subtask
 	done     chan struct{} // closed when the checkpoint is saved or has failed
@@ -113,7 +114,7 @@ func (c *coordinator) start(ctx context.Context, position, clock int64) *barrier
 	c.settle()
 	c.schedule(time.Time{})
 	c.header.Position, c.header.Clock = position, clock
-	b := &barrier{position: position, release: make(chan struct{}), parts: make(chan part, c.subtasks), done: make(chan struct{})}
+	b := &barrier{position: position, note: c.Note, release: make(chan struct{}), parts: make(chan part, c.subtasks), done: make(chan struct{})}
 	if !c.Hold {
 		close(b.release)
 	}

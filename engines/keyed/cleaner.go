@@ -58,6 +58,9 @@ func (s *Subtask) Sweep() error {
 	return s.stopped()
 }
 
+// Swept counts the items that cleanup has removed. Any goroutine may call it.
+func (s *Subtask) Swept() int64 { return s.swept.Load() }
+
 // SweepSoon makes the subtask call Sweep before its next loop step or record.
 // Unlike Sweep, it may be called from an observer.
 func (s *Subtask) SweepSoon() { s.stalled = true }

@@ -7,7 +7,7 @@ import (
 )
 
 // ErrNoKey is wrapped by the error for keyed state that is used where no key is
-// current: in a job with no key selector, in Open, Finish or Close, or through
+// current: in a job with no key selector, in Open or a hook, or through
 // a loop that was kept past its record.
 var ErrNoKey = errors.New("keyed state can only be used while a keyed record is handled")
 

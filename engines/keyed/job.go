@@ -48,19 +48,11 @@ type Job[In, K, Out any] struct {
 
 // An Operator handles the records of one subtask, one at a time. Its own fields
 // are shared by all the subtask's keys: what belongs to a key goes into state.
-//
-// It may also be a [Finisher] or a [Restorer]. If it is an [io.Closer], it is closed when the
-// job ends, however that happens.
 type Operator[In, K, Out any] interface {
-	// Open declares the operator's state.
+	// Open declares the operator's state, and may add hooks such as [Subtask.OnClose].
 	Open(*Subtask) error
 	// Process handles a record. The context is valid until it returns.
 	Process(*Context[K, Out], In) error
-}
-
-// A Finisher is told when every subtask has reached the end of the input.
-type Finisher interface {
-	Finish() error
 }
 
 // A Source gives a job its records.

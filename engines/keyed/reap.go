@@ -49,6 +49,7 @@ func (s *state) sweepItem(key, field []byte, item engines.Item) error {
 	if err := s.observe(OpSweep, true, field, item.Value); err != nil {
 		return err
 	}
+	s.sub.swept.Add(1)
 	return s.fail(s.Table.Delete(key, field))
 }
 

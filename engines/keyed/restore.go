@@ -9,16 +9,11 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/checkpoint"
 )
-
-// A Restorer is an operator that is told when its state has been restored,
-// before its first record.
-type Restorer interface {
-	Restored() error
-}
 
 // A Skipper is a source that can skip its first records without reading them.
 type Skipper interface {
@@ -65,13 +60,17 @@ func (x *execution[In, K, Out]) describe() (checkpoint.Header, error) {
 // restore loads a checkpoint. If it fails the job is closed, so that no record
 // ever meets half of one.
 func (x *execution[In, K, Out]) restore(from io.Reader) error {
+	stats, start := CheckpointStats{}, time.Now()
 	reader, err := checkpoint.NewReader(from)
 	if err != nil {
 		return err
 	}
+	if err := reader.CheckJob(x.job.Name, x.job.KeyGroups); err != nil {
+		return err
+	}
 	indexes, err := matchStates(reader.Header, x.checkpoints.header)
 	if err != nil {
-		return fmt.Errorf("the checkpoint is of another job: %w", err)
+		return fmt.Errorf("%w: %w", checkpoint.ErrOtherJob, err)
 	}
 	for {
 		block, err := reader.Next()
@@ -82,7 +81,10 @@ func (x *execution[In, K, Out]) restore(from io.Reader) error {
 		}
 		w := x.workers[GroupOwner(block.Group, x.job.KeyGroups, x.job.Parallelism)]
 		err = w.during("restore", func() error {
-			return block.Each(func(item *checkpoint.Item) error { return w.sub.states[indexes[item.State]].load(item) })
+			return block.Each(func(item *checkpoint.Item) error {
+				stats.Items++
+				return w.sub.states[indexes[item.State]].load(item)
+			})
 		})
 		if err != nil {
 			return err
@@ -90,17 +92,16 @@ func (x *execution[In, K, Out]) restore(from io.Reader) error {
 	}
 	x.router.position, x.router.now = reader.Position, reader.Clock
 	x.checkpoints.header.Position = reader.Position
+	if restored := x.job.Checkpoints.Restored; restored != nil {
+		stats.Position, stats.Elapsed = reader.Position, time.Since(start)
+		restored(stats)
+	}
 	return x.each(func(w *worker[In, K, Out]) error { return w.restored(reader.Clock) })
 }
 
 // matchStates returns the job's index for each state of the checkpoint.
 func matchStates(saved, job checkpoint.Header) (indexes []int, _ error) {
-	switch {
-	case !bytes.Equal(saved.Job, job.Job):
-		return nil, fmt.Errorf("it is of %q, and this is %q", saved.Job, job.Job)
-	case saved.KeyGroups != job.KeyGroups:
-		return nil, fmt.Errorf("it has %d key groups, and this job %d", saved.KeyGroups, job.KeyGroups)
-	case len(saved.States) != len(job.States):
+	if len(saved.States) != len(job.States) {
 		return nil, fmt.Errorf("it has %d states, and this job %d", len(saved.States), len(job.States))
 	}
 	for _, state := range saved.States {
@@ -134,9 +135,6 @@ func (s *state) load(item *checkpoint.Item) error {
 func (w *worker[In, K, Out]) restored(clock int64) error {
 	return w.during("restore", func() error {
 		w.sub.now = clock
-		if restorer, ok := w.operator.(Restorer); ok {
-			return restorer.Restored()
-		}
-		return nil
+		return runHooks(w.sub.onRestore)
 	})
 }

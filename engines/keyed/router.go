@@ -38,13 +38,17 @@ func newRouter[In, K, Out any](job *Job[In, K, Out]) *router[In, K] {
 
 func (r *router[In, K]) advance(to int64) { r.now = max(r.now, to) }
 
+func (r *router[In, K]) owner(key K) uint16 {
+	return r.owners[KeyGroup(r.keyBy.HashCode(key), len(r.owners))]
+}
+
 // route appends each record to the batch of its subtask.
 func (r *router[In, K]) route(records []In, batches []*batch[In]) {
 	for _, record := range records {
 		if r.time != nil {
 			r.advance(r.time(record))
 		}
-		b := batches[r.owners[KeyGroup(r.keyBy.HashCode(r.keyBy.Key(record)), len(r.owners))]]
+		b := batches[r.owner(r.keyBy.Key(record))]
 		b.records = append(b.records, envelope[In]{record, r.position, r.now})
 		r.position++
 	}

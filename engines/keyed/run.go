@@ -15,12 +15,10 @@ type Summary struct {
 	// Records counts those that each subtask handled.
 	Records []int64
 	// Elapsed runs from the first read to the end of the final flush. It leaves
-	// out opening, restoring, Finish and closing.
+	// out opening, restoring, the hooks and closing.
 	Elapsed time.Duration
 	// Usage is the backend's, when Elapsed ends.
 	Usage engines.Usage
-	// Restore is how long it took to open the job and restore it, if it was.
-	Restore time.Duration
 }
 
 // Run runs the job to the end of its source. It stops at the first error or
@@ -30,15 +28,11 @@ func (j Job[In, K, Out]) Run(ctx context.Context) (summary Summary, _ error) {
 	if j.Source == nil {
 		return summary, errors.New("the job has no source")
 	}
-	start := time.Now()
 	x, err := open(ctx, j)
 	if err != nil {
 		return summary, err
 	}
-	if j.Restore != nil {
-		summary.Restore = time.Since(start)
-	}
-	start = time.Now()
+	start := time.Now()
 	err = x.stream()
 	summary.Elapsed, summary.Usage = time.Since(start), x.backend.Usage()
 	for _, w := range x.workers {

@@ -18,8 +18,8 @@ func (w *worker[In, K, Out]) save(b *barrier, running *sync.WaitGroup) error {
 	start := time.Now()
 	s := &saver{sub: w.sub, part: b.writer.Part(), now: w.sub.now, groupOf: w.groupOf}
 	err := guard(func() error {
-		if noter, ok := w.sink.(Noter); ok {
-			if err := b.writer.Note(noter.Note()); err != nil {
+		if b.note != nil {
+			if err := b.writer.Note(b.note(w.sub.index)); err != nil {
 				return err
 			}
 		}

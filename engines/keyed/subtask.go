@@ -9,7 +9,7 @@ import (
 )
 
 // A Subtask is one of a job's parallel parts: it owns a range of key groups and
-// the state of their keys. Its methods are for the operator's own methods to call.
+// the state of their keys. Its methods are for the operator and its hooks to call.
 type Subtask struct {
 	index, parallelism int
 	ctx                context.Context
@@ -22,20 +22,23 @@ type Subtask struct {
 	turn   chan struct{}
 	wanted atomic.Int32 // counts the goroutines that wait for a turn; a stopped job adds one
 
-	states   []*state
-	timers   *Timers
-	opening  bool
-	observer func(*Access) error
-	now      int64
-	key      []byte
-	begun    int64 // records and timers
-	record   int64 // the number, from 1, of the one in hand; 0 if state may not be used
-	err      error // the first failure, which ends the job
+	states                       []*state
+	timers                       *Timers
+	onRestore, onFinish, onClose []func() error
+	opening                      bool
+	observer                     func(*Access) error
+	now                          int64
+	key                          []byte
+	begun                        int64 // records and timers
+	record                       int64 // the number, from 1, of the one in hand; 0 if state may not be used
+	err                          error // the first failure, which ends the job
 
 	expires  bool  // some state has a TTL
 	stamped  int64 // writes to such states
 	caughtUp int64 // stamped, as it was when the last finished sweep began
 	stalled  bool  // wait for a sweep at the next chance
+
+	swept atomic.Int64
 
 	_ [64]byte // keeps another subtask's fields off this cache line
 }

@@ -3,7 +3,6 @@ package keyed
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"sync"
 
 	"github.com/keystress/keystress/engines"
@@ -140,25 +139,4 @@ func (w *worker[In, K, Out]) end(err error) error {
 
 func (w *worker[In, K, Out]) flush() error {
 	return w.during("flush", w.sub.Flush)
-}
-
-func (w *worker[In, K, Out]) finish() error {
-	if finisher, ok := w.operator.(Finisher); ok {
-		return w.during("finish", finisher.Finish)
-	}
-	return nil
-}
-
-// close runs when the cleaner has stopped, so it needs no turn.
-func (w *worker[In, K, Out]) close() error {
-	closer, ok := w.operator.(io.Closer)
-	if !ok {
-		return nil
-	}
-	s := w.sub
-	s.err, s.record = nil, 0
-	if err := s.fail(guard(closer.Close)); err != nil {
-		return &Error{s.index, "close", err}
-	}
-	return nil
 }

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,15 +48,18 @@ func (p Program) Main() int {
 }
 
 type commands struct {
-	Run      runCommand      `cmd:"" help:"Push load through the keyed runtime, and check every read."`
-	Verify   verifyCommand   `cmd:"" help:"Search for broken promises with generated cases."`
-	Replay   replayCommand   `cmd:"" help:"Run saved cases."`
-	Selftest selftestCommand `cmd:"" help:"Plant every known fault, and see the property suite catch it."`
-	Bench    benchCommand    `cmd:"" help:"Time a matrix of workloads and backends, with repeats."`
-	Compare  compareCommand  `cmd:"" help:"Fail if a new result breaks a promise or is slower than an old one."`
-	Report   reportCommand   `cmd:"" help:"Merge saved results, and render them again."`
-	List     listCommand     `cmd:"" help:"List the backends, workloads and faults."`
-	Version  versionCommand  `cmd:"" help:"Print the version."`
+	Run        runCommand        `cmd:"" help:"Push load through the keyed runtime, and check every read."`
+	Verify     verifyCommand     `cmd:"" help:"Search for broken promises with generated cases."`
+	Replay     replayCommand     `cmd:"" help:"Run saved cases."`
+	Selftest   selftestCommand   `cmd:"" help:"Plant every known fault, and see the property suite catch it."`
+	Demo       demoCommand       `cmd:"" help:"Play three stories of keyed state gone wrong, and put right."`
+	Crash      crashCommand      `cmd:"" set:"workload=visits" help:"Kill, restore and rescale a job under load."`
+	CrashChild crashChildCommand `cmd:"" hidden:""`
+	Bench      benchCommand      `cmd:"" help:"Time a matrix of workloads and backends, with repeats."`
+	Compare    compareCommand    `cmd:"" help:"Fail if a new result breaks a promise or is slower than an old one."`
+	Report     reportCommand     `cmd:"" help:"Merge saved results, and render them again."`
+	List       listCommand       `cmd:"" help:"List the backends, workloads and faults."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
 // An invocation is what every command gets.
@@ -75,7 +79,7 @@ func (p Program) Run(ctx context.Context, args []string, streams Streams) int {
 	if err := in.run(args); err != nil && ctx.Err() == nil {
 		// Joined errors take a line each.
 		fmt.Fprintln(streams.Err, "keystress:", reports.Printable(strings.ReplaceAll(err.Error(), "\n", "; ")))
-		return max(in.status, usageStatus)
+		return cmp.Or(in.status, usageStatus)
 	} else if err != nil && in.status == 0 {
 		return reports.Interrupted.ExitStatus()
 	}
@@ -100,7 +104,7 @@ func (in *invocation) run(args []string) error {
 		kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.WithHyphenPrefixedParameters(true),
-		kong.Vars{"backend": in.Backends[0].Name, "backends": names(in.Backends, backendName), "workloads": names(in.workloads(), workloadName)},
+		kong.Vars{"workload": "clicks", "backend": in.Backends[0].Name, "backends": names(in.Backends, backendName), "workloads": names(in.workloads(), workloadName)},
 	)
 	if err != nil {
 		return err

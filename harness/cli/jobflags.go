@@ -16,7 +16,7 @@ import (
 
 // jobFlags describe a job and its load, for every command that runs one.
 type jobFlags struct {
-	Workload    string `group:"Job" default:"clicks" help:"One of: ${workloads}."`
+	Workload    string `group:"Job" default:"${workload}" help:"One of: ${workloads}."`
 	Backend     string `group:"Job" default:"${backend}" help:"One of: ${backends}."`
 	Parallelism count  `group:"Job" default:"2" help:"Number of subtasks."`
 	commonJobFlags
@@ -34,7 +34,7 @@ type commonJobFlags struct {
 	Cache     cacheSize `group:"Job" placeholder:"SIZE|off" help:"The part of --memory that caches hot keys of a disk backend (default: half)."`
 	StateDir  string    `group:"Job" placeholder:"DIR" help:"Where a disk backend keeps its files while it runs."`
 
-	Events   count  `group:"Length and pace" placeholder:"N" help:"Stop after this many events (default: 4M, or the whole trace)."`
+	Events   count  `group:"Length and pace" placeholder:"N" help:"Stop after this many events (default: 2M, or the whole trace)."`
 	Duration span   `group:"Length and pace" placeholder:"TIME" help:"Stop after this long."`
 	Rate     count  `group:"Length and pace" placeholder:"N" help:"Offer this many events a second (default: as many as possible)."`
 	Seed     uint64 `group:"Generated load" default:"1" help:"The same seed gives the same events."`
@@ -64,7 +64,7 @@ type commonJobFlags struct {
 	Fault string `group:"Checks" placeholder:"NAME" help:"Plant a fault, to see the checks fail; \"keystress list\" names them."`
 }
 
-const defaultEvents = 4_000_000
+const defaultEvents = 2_000_000
 
 func (f *jobFlags) config(in *invocation) (c harness.Config, err error) {
 	if c, err = f.commonJobFlags.config(in); err != nil {

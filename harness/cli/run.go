@@ -15,6 +15,8 @@ type runCommand struct {
 	CheckMemory size `group:"Checks" default:"256MiB" help:"Memory for the reference model; past it, a sample of the keys is checked."`
 	Drift       span `group:"Checks" placeholder:"TIME" help:"Also fail at records that would break on Flink if this much time passed inside them."`
 
+	checkpointFlags
+
 	Print bool `group:"Output" help:"Write the outputs to standard output, and the summary to standard error."`
 	profileFlags
 	outputFlags
@@ -37,7 +39,7 @@ func (r *runCommand) Run(in *invocation) error {
 	}
 	config.NoVerify, config.Drift = r.NoVerify, time.Duration(r.Drift)
 	config.Watch, config.CaseDir = true, r.caseDir()
-	config.Profiles = r.Profile
+	config.Profiles, config.Checkpoints = r.Profile, r.checkpoints()
 	if in.given("check-memory") != "" {
 		config.CheckMemory = int64(r.CheckMemory)
 	}

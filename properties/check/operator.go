@@ -1,10 +1,6 @@
 package check
 
-import (
-	"io"
-
-	"github.com/keystress/keystress/engines/keyed"
-)
+import "github.com/keystress/keystress/engines/keyed"
 
 // An operator wraps the job's own, and tells the subtask's checker of each
 // record. It finds the key for itself, in case the runtime has the wrong one.
@@ -19,6 +15,8 @@ func (o *operator[In, K, Out]) Open(runtime *keyed.Subtask) error {
 		return err
 	}
 	o.open(runtime, keyed.Show(o.keyBy.Codec))
+	runtime.OnRestore(o.restored)
+	runtime.OnFinish(o.audit)
 	return nil
 }
 
@@ -33,7 +31,7 @@ func (o *operator[In, K, Out]) Process(c *keyed.Context[K, Out], t Ticket[In]) (
 	return o.inner.Process(c, t.Event)
 }
 
-func (o *operator[In, K, Out]) Restored() (err error) {
+func (o *operator[In, K, Out]) restored() (err error) {
 	if o.options.From != nil {
 		o.inherited.Do(func() {
 			err = o.inherit(func(encoded []byte) (int, error) {
@@ -42,27 +40,8 @@ func (o *operator[In, K, Out]) Restored() (err error) {
 			})
 		})
 	}
-	if err == nil {
-		err = o.auditRestored()
+	if err != nil {
+		return err
 	}
-	if restorer, ok := o.inner.(keyed.Restorer); ok && err == nil {
-		return restorer.Restored()
-	}
-	return err
-}
-
-func (o *operator[In, K, Out]) Finish() error {
-	if finisher, ok := o.inner.(keyed.Finisher); ok {
-		if err := finisher.Finish(); err != nil {
-			return err
-		}
-	}
-	return o.audit()
-}
-
-func (o *operator[In, K, Out]) Close() error {
-	if closer, ok := o.inner.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
+	return o.auditRestored()
 }

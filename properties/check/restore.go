@@ -24,13 +24,17 @@ type Handover struct {
 // Handover returns what the checker knows when its job has ended without an
 // error: at the end of the input, or where [Options.Until] said.
 func (c *Checker) Handover() *Handover {
-	h := &Handover{position: cmp.Or(c.options.Until, c.sent.position), clock: math.MinInt64, threshold: math.MaxUint64, rehearsed: c.options.Rehearsal}
+	h := NothingYet()
+	h.position, h.rehearsed = cmp.Or(c.options.Until, c.sent.position), c.options.Rehearsal
 	for _, s := range c.subtasks {
 		h.clock, h.threshold = max(h.clock, s.clock), min(h.threshold, s.sample.threshold)
 		h.models = append(h.models, s.model)
 	}
 	return h
 }
+
+// NothingYet returns what is known before the first event.
+func NothingYet() *Handover { return &Handover{clock: math.MinInt64, threshold: math.MaxUint64} }
 
 // inherit deals out the keys of a handover to this job's subtasks.
 func (c *Checker) inherit(owner func(key []byte) (int, error)) (err error) {

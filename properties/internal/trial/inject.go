@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
@@ -25,7 +24,7 @@ func (in *injector) wrap(open engines.Factory) engines.Factory {
 	if in.failure == nil {
 		return open
 	}
-	return wrapTables(open, func(table engines.Table) engines.Table { return failingTable{table, in} })
+	return engines.WrapTables(open, func(table engines.Table) engines.Table { return failingTable{table, in} })
 }
 
 func (in *injector) fails(method string) bool {
@@ -41,23 +40,6 @@ func (in *injector) unnoticed(actual string) *promise.Violation {
 		Promise: promise.ErrorsSurface, Problem: fmt.Sprintf("the backend's %s failed, and nothing came of it", in.failure.Method),
 		Expected: "the error", Actual: actual,
 	}
-}
-
-func wrapTables(open engines.Factory, wrap func(engines.Table) engines.Table) engines.Factory {
-	return func(ctx context.Context, options engines.Options) (engines.Backend, error) {
-		backend, err := open(ctx, options)
-		return wrappingBackend{backend, wrap}, err
-	}
-}
-
-type wrappingBackend struct {
-	engines.Backend
-	wrap func(engines.Table) engines.Table
-}
-
-func (b wrappingBackend) Table(spec engines.TableSpec) (engines.Table, error) {
-	table, err := b.Backend.Table(spec)
-	return b.wrap(table), err
 }
 
 type failingTable struct {

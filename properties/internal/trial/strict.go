@@ -7,10 +7,13 @@ import (
 	"github.com/keystress/keystress/properties/promise"
 )
 
+// Strict is strictly, for a job that is no trial.
+func Strict(open engines.Factory) engines.Factory { return new(trial).strictly(open) }
+
 // strictly holds both sides to the contract on the lifetime of bytes: whatever
 // either may no longer use is overwritten at once, not just by bad luck.
 func (t *trial) strictly(open engines.Factory) engines.Factory {
-	return wrapTables(open, func(table engines.Table) engines.Table {
+	return engines.WrapTables(open, func(table engines.Table) engines.Table {
 		strict := &strictTable{Table: table, trial: t, found: map[[2]string]bool{}}
 		t.tables = append(t.tables, strict)
 		return strict

@@ -1,0 +1,40 @@
+package keyed
+
+import "errors"
+
+// OnRestore adds a function to call when the subtask's state has been restored,
+// before its first record. Like the other hooks, it is added in Open, and hooks
+// run in the order in which they were added.
+func (s *Subtask) OnRestore(hook func() error) { s.onRestore = append(s.onRestore, hook) }
+
+// OnFinish adds a function to call when every subtask has reached the end of the input.
+func (s *Subtask) OnFinish(hook func() error) { s.onFinish = append(s.onFinish, hook) }
+
+// OnClose adds a function to call when the job ends, however that happens.
+func (s *Subtask) OnClose(hook func() error) { s.onClose = append(s.onClose, hook) }
+
+func runHooks(hooks []func() error) error {
+	for _, hook := range hooks {
+		if err := hook(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *worker[In, K, Out]) finish() error {
+	return w.during("finish", func() error { return runHooks(w.sub.onFinish) })
+}
+
+// close runs when the cleaner has stopped, so it needs no turn.
+func (w *worker[In, K, Out]) close() (err error) {
+	s := w.sub
+	s.expires = false // there is nobody left to sweep
+	for _, hook := range s.onClose {
+		s.err, s.record = nil, 0
+		if failure := s.fail(guard(hook)); failure != nil {
+			err = errors.Join(err, &Error{s.index, "close", failure})
+		}
+	}
+	return err
+}

@@ -1,0 +1,171 @@
+package operatorcheck
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/engines/memory"
+	"github.com/keystress/keystress/properties/check"
+	"github.com/keystress/keystress/properties/internal/trial"
+	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/reports"
+)
+
+// Hazards holds, for each promise, what must have happened for it to pass.
+var Hazards = map[promise.Promise]reports.Hazard{
+	promise.Deterministic:      {Name: "output-compared", Meaning: "an output was compared with that of a second run"},
+	promise.KeysIndependent:    {Name: "key-run-alone", Meaning: "a key that had outputs among others was run alone"},
+	promise.SurvivesRestore:    {Name: "restored-before-output", Meaning: "records with outputs were run with restores between them"},
+	promise.CleanupIndependent: {Name: "item-swept", Meaning: "an item was swept that another run had left"},
+	promise.BackendIndependent: {Name: "output-on-other-backend", Meaning: "an output was compared with that on another backend"},
+	promise.SurvivesDrift:      {Name: "run-checked-for-drift", Meaning: "records in which something expired were checked for drift"},
+}
+
+// Check returns how some records break a promise, if they do. Records that the
+// operator refuses with an error break none, unless whole says that they are
+// just as the user gave them: a part of a valid input need not be valid.
+func (c *Checker[In, K, Out]) Check(ctx context.Context, p promise.Promise, records []Record[In], whole bool) *promise.Violation {
+	plain, err := c.run(ctx, records, way{})
+	if err != nil {
+		if v := check.Violation(err); p == promise.Deterministic && (v != nil || whole) {
+			return cmp.Or(v, &promise.Violation{Promise: p, Problem: "the operator failed", Actual: err.Error()})
+		}
+		return nil
+	}
+	x := comparison[In, K, Out]{c, ctx, p, records, plain}
+	switch p {
+	case promise.Deterministic:
+		return x.deterministic()
+	case promise.KeysIndependent:
+		return x.keysIndependent()
+	case promise.SurvivesRestore:
+		return x.survivesRestore()
+	case promise.CleanupIndependent:
+		return x.cleanupIndependent()
+	case promise.BackendIndependent:
+		return x.backendIndependent()
+	default:
+		return x.survivesDrift()
+	}
+}
+
+// A comparison holds other ways of running some records against a first.
+type comparison[In, K, Out any] struct {
+	*Checker[In, K, Out]
+	ctx     context.Context
+	promise promise.Promise
+	records []Record[In]
+	first   transcript
+}
+
+func (x comparison[In, K, Out]) witness(n int) { x.Witnesses[Hazards[x.promise].Name] += int64(n) }
+
+func (t transcript) count() (n int) {
+	for _, outputs := range t.outputs {
+		n += len(outputs)
+	}
+	return n
+}
+
+// against runs the records in another way, which how describes.
+func (x comparison[In, K, Out]) against(w way, how, cause string) (transcript, *promise.Violation) {
+	other, err := x.run(x.ctx, x.records, w)
+	if err != nil {
+		return other, &promise.Violation{Promise: x.promise, Problem: "the operator fails " + how, Actual: err.Error(), Detail: cause}
+	}
+	for _, key := range x.keys(x.records) {
+		if want, got := x.first.outputs[key], other.outputs[key]; (w.only == nil || key == *w.only) && !slices.Equal(want, got) {
+			return other, &promise.Violation{
+				Promise: x.promise, Problem: "a key's outputs are different " + how, Key: x.showKey(key),
+				Expected: show(want) + " in a plain run of these records", Actual: show(got) + " " + how, Detail: cause,
+			}
+		}
+	}
+	return other, nil
+}
+
+func show(outputs []output) string {
+	shown := make([]string, len(outputs))
+	for i, o := range outputs {
+		shown[i] = o.shown
+	}
+	if len(shown) == 0 {
+		return "no output"
+	}
+	return reports.Printable(fmt.Sprintf("%.600s", strings.Join(shown, ", ")))
+}
+
+func (x comparison[In, K, Out]) deterministic() *promise.Violation {
+	x.witness(x.first.count())
+	_, v := x.against(way{}, "in a second run",
+		"Likely cause: a variable outside the operator, the order of a Go map, random numbers or the wall clock. Use Context.Now for the time.")
+	return v
+}
+
+func (x comparison[In, K, Out]) keysIndependent() *promise.Violation {
+	const cause = "Likely cause: something that belongs to one key is kept in a field of the operator, which all keys of a subtask share. Keep it in keyed state."
+	const maxAlone = 8
+	keys := x.keys(x.records)
+	for i := 0; len(keys) > 1 && i < min(len(keys), maxAlone); i++ {
+		key := keys[len(keys)-1-i] // a later key has had more to pick up
+		if _, v := x.against(way{only: &key}, "when it is alone", cause); v != nil {
+			return v
+		}
+		x.witness(min(len(x.first.outputs[key]), 1))
+	}
+	_, v := x.against(way{parallelism: 3}, "at parallelism 3", cause)
+	return v
+}
+
+func (x comparison[In, K, Out]) survivesRestore() (v *promise.Violation) {
+	const maxRestores = 32
+	// A checkpoint leaves out what has expired, so the first run must drop it too.
+	var err error
+	every := 1 + len(x.records)/maxRestores
+	if x.first, err = x.run(x.ctx, x.records, way{sweepAfter: true}); err == nil {
+		_, v = x.against(way{sweepAfter: true, restore: func(i int) bool { return i%every == 0 }}, "with restores between the records",
+			"Likely cause: something is kept in a field of the operator, which no checkpoint holds, or a codec leaves out part of a value.")
+	}
+	if len(x.records) > 1 {
+		x.witness(min(x.first.count(), 1))
+	}
+	return v
+}
+
+func (x comparison[In, K, Out]) cleanupIndependent() *promise.Violation {
+	other, v := x.against(way{sweepBefore: true}, "when expired state is swept at once",
+		"Likely cause: state with ReturnExpired, which gives an expired item or not as cleanup happens to have run.")
+	x.witness(int(other.swept))
+	return v
+}
+
+// backendIndependent uses a backend that takes its bytes back at the first
+// moment that the contract allows, as well as the job's own.
+func (x comparison[In, K, Out]) backendIndependent() *promise.Violation {
+	for _, backend := range []engines.Factory{trial.Strict(memory.Open), x.Job.Backend} {
+		if _, v := x.against(way{backend: backend}, "on another backend",
+			"Likely cause: a codec's Decode returns a value that shares memory with the bytes that it was given."); v != nil {
+			return v
+		}
+	}
+	x.witness(x.first.count())
+	return nil
+}
+
+func (x comparison[In, K, Out]) survivesDrift() *promise.Violation {
+	job := x.job(way{}, func(*keyed.Subtask) {})
+	job.Source = keyed.FromSlice(x.records)
+	checked, checker, err := check.Job(x.ctx, job, check.Options{Drift: x.Drift})
+	if err != nil {
+		return nil //nolint:nilerr // the plain run of the same job has just worked
+	}
+	_, err = checked.Run(x.ctx)
+	report, _ := checker.Report(err)
+	x.witness(int(min(report.Witnesses[promise.Expiry], 1)))
+	return report.Violation
+}
