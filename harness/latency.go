@@ -77,7 +77,7 @@ func (w *stopwatch) handled(position int64) {
 	}
 }
 
-// lap puts the latencies since the previous lap into a sample.
+// lap gives a sample the latencies since the previous lap, and the events so far.
 func (w *stopwatch) lap(s *reports.Sample) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -86,6 +86,7 @@ func (w *stopwatch) lap(s *reports.Sample) {
 		w.total.Merge(w.recent)
 		w.recent.Reset()
 	}
+	s.Events = w.total.TotalCount() * w.stride()
 }
 
 func percentile(h *hdr.Histogram, p float64) time.Duration {

@@ -31,7 +31,8 @@ type Rate struct {
 
 // A Sample is one point of a run's time series.
 type Sample struct {
-	// Seconds since the load began, and Events read by then.
+	// Seconds since the load began, and Events handled by then, to the nearest
+	// [Latency.Every].
 	Seconds float64 `json:"seconds"`
 	Events  int64   `json:"events"`
 	// Latencies are those since the previous sample, or 0 if no event was timed.

@@ -49,7 +49,9 @@ type Result struct {
 	Verdict Verdict `json:"verdict"`
 	// Reason gives the cause of the verdict. Most passes need none.
 	Reason string `json:"reason,omitempty"`
-	Seed   uint64 `json:"seed"`
+	// Notes are cautions that do not change the verdict.
+	Notes []string `json:"notes,omitempty"`
+	Seed  uint64   `json:"seed"`
 	// Repeat is a shell command that does the same again.
 	Repeat string `json:"repeat,omitempty"`
 	// Settings are the flags that shaped the work, by name, without the seed.
@@ -68,7 +70,11 @@ type Result struct {
 	// The parts below belong to particular commands.
 
 	*Run
-	Campaign *Campaign `json:"campaign,omitempty"`
+	Checkpoints *Checkpoints `json:"checkpoints,omitempty"`
+	Crash       *Crash       `json:"crash,omitempty"`
+	Campaign    *Campaign    `json:"campaign,omitempty"`
+	Bench       *Bench       `json:"bench,omitempty"`
+	Comparison  *Comparison  `json:"comparison,omitempty"`
 	// Checks are the cases of replay, or the faults of selftest.
 	Checks []Check `json:"checks,omitempty"`
 }

@@ -16,10 +16,17 @@ func (r *Result) WriteText(w io.Writer) error {
 	var out strings.Builder
 	t := text{tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)}
 	t.row(r.Headline())
-	if r.Run != nil {
-		t.run(r.Run)
+	for _, note := range r.Notes {
+		t.row("Note: " + note)
 	}
-	t.checks(r.Checks)
+	if facts := r.Facts(); len(facts) > 0 {
+		t.row()
+		t.facts(facts)
+	}
+	for _, table := range r.Tables() {
+		t.table(table)
+	}
+	t.checks(r)
 	t.promises(r)
 	if r.Repeat != "" {
 		t.row()
@@ -39,13 +46,7 @@ func (r *Result) WriteText(w io.Writer) error {
 
 // Headline returns the verdict in a line, with what it is about and its cause.
 func (r *Result) Headline() string {
-	line := strings.ToUpper(string(r.Verdict)) + "  " + r.Command
-	if workload := r.Settings["workload"]; workload != "" {
-		line += " of " + workload
-	}
-	if backend := r.Settings["backend"]; backend != "" {
-		line += " on " + backend
-	}
+	line := strings.ToUpper(string(r.Verdict)) + "  " + r.Subject()
 	if c := r.Campaign; c != nil {
 		line += fmt.Sprintf(", %s cases of %s steps in %.1f s", humanize.Comma(c.Cases), humanize.Comma(c.Steps), r.Seconds)
 	}
@@ -53,6 +54,18 @@ func (r *Result) Headline() string {
 		line += ": " + r.Reason
 	}
 	return line
+}
+
+// Subject returns what the result is about, such as "run of count on memory".
+func (r *Result) Subject() string {
+	subject := r.Command
+	if workload := r.Settings["workload"]; workload != "" {
+		subject += " of " + workload
+	}
+	if backend := r.Settings["backend"]; backend != "" {
+		subject += " on " + backend
+	}
+	return subject
 }
 
 // text writes rows whose cells line up. Every cell goes through Printable.
@@ -65,78 +78,40 @@ func (t text) row(cells ...string) {
 	fmt.Fprintln(t, strings.Join(cells, "\t"))
 }
 
-// fact writes a labelled row, unless it has nothing to say.
-func (t text) fact(label, value string) {
-	if value != "" {
-		t.row("  "+label, value)
+func (t text) facts(facts []Fact) {
+	for _, f := range facts {
+		t.row("  "+f.Label, f.Value)
 	}
 }
 
-func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
-
-func percent(share float64) string { return fmt.Sprintf("%.3g%%", 100*share) }
-
-func (t text) run(r *Run) {
+func (t text) table(table Table) {
 	t.row()
-	t.fact("input", r.Input)
-	t.fact("events", fmt.Sprintf("%s in %.2f s, with %s outputs", humanize.Comma(r.Events), r.LoadSeconds, humanize.Comma(r.Outputs)))
-	t.fact("throughput", humanize.Comma(int64(r.EventsPerSecond))+" events/s")
-	t.fact("digest", r.Digest)
-	if r.CheckedKeyShare == 1 {
-		t.fact("checked", "every read of every key")
-	} else if r.CheckedKeyShare > 0 {
-		t.fact("checked", "every read of "+percent(r.CheckedKeyShare)+" of the keys; --check-memory allows more")
-	}
-	t.fact("peak memory", size(r.PeakMemoryBytes))
-	s := r.State
-	t.fact("state", fmt.Sprintf("%s items of %s, in %s of memory and %s of disk", humanize.Comma(s.Items), size(s.Bytes), size(s.MemoryBytes), size(s.DiskBytes)))
-	if s.StoreReads+s.StoreWrites > 0 {
-		t.fact("store", fmt.Sprintf("%s reads and %s writes past the cache", humanize.Comma(s.StoreReads), humanize.Comma(s.StoreWrites)))
-	}
-	if r.Events > 0 {
-		t.fact("hottest keys", r.hottest())
-		t.fact("subtasks", r.balance())
+	t.row(table.Title + ":")
+	for _, row := range slices.Concat([][]string{table.Header}, table.Rows) {
+		t.row(slices.Concat([]string{"  " + row[0]}, row[1:])...)
 	}
 }
 
-func (r *Run) hottest() string {
-	var keys []string
-	for _, k := range r.HotKeys[:min(len(r.HotKeys), 5)] {
-		keys = append(keys, fmt.Sprintf("%.48s (%s)", k.Key, percent(k.Share)))
-	}
-	if len(keys) == 0 {
-		return "none stands out"
-	}
-	return strings.Join(keys, ", ")
+// NotableChecks returns all the checks if they are few, and otherwise those
+// that did not pass.
+func (r *Result) NotableChecks() []Check {
+	const fewEnough = 100
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Verdict == Pass && len(r.Checks) > fewEnough })
 }
 
-func (r *Run) balance() string {
-	n, total := len(r.SubtaskEvents), float64(r.Events)
-	if n < 2 {
-		return ""
+func (t text) checks(r *Result) {
+	if len(r.Checks) == 0 {
+		return
 	}
-	least, most := float64(slices.Min(r.SubtaskEvents)), float64(slices.Max(r.SubtaskEvents))
-	return fmt.Sprintf("%d, with %s to %s of the events; the busiest has %.2f times the mean",
-		n, percent(least/total), percent(most/total), most*float64(n)/total)
-}
-
-func (t text) checks(checks []Check) {
-	const fewEnough = 100 // to list those that passed
-	if len(checks) > 0 {
-		t.row()
-	}
-	passed := 0
-	for _, c := range checks {
-		if c.Verdict == Pass {
-			passed++
+	t.row()
+	passed := len(r.Checks)
+	for _, c := range r.NotableChecks() {
+		if c.Verdict != Pass {
+			passed--
 		}
-		if c.Verdict != Pass || len(checks) <= fewEnough {
-			t.row("  "+string(c.Verdict), c.Name, fmt.Sprintf("%.2f s", c.Seconds), fmt.Sprint(c.Steps, " steps"), c.Note)
-		}
+		t.row("  "+string(c.Verdict), c.Name, fmt.Sprintf("%.2f s", c.Seconds), fmt.Sprint(c.Steps, " steps"), c.Note)
 	}
-	if len(checks) > 0 {
-		t.row(fmt.Sprintf("  %d of %d passed", passed, len(checks)))
-	}
+	t.row(fmt.Sprintf("  %d of %d passed", passed, len(r.Checks)))
 }
 
 func (t text) promises(r *Result) {
@@ -167,12 +142,7 @@ func (t text) promises(r *Result) {
 func (t text) violation(v *Violation) {
 	t.row()
 	t.row("Broken: " + v.Promise + ": " + v.Problem)
-	t.fact("where", v.Where)
-	t.fact("state", v.State)
-	t.fact("key", v.Key)
-	t.fact("field", v.Field)
-	t.fact("expected", v.Expected)
-	t.fact("actual", v.Actual)
+	t.facts(v.Facts())
 	if v.Detail != "" {
 		t.row()
 		for line := range strings.SplitSeq(strings.TrimSpace(v.Detail), "\n") {

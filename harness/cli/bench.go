@@ -1,3 +1,207 @@
 package cli
 
-type benchCommand struct{}
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/bench"
+	"github.com/keystress/keystress/harness/internal/profiling"
+	"github.com/keystress/keystress/reports"
+)
+
+type benchCommand struct {
+	Workload    []string  `group:"Matrix" placeholder:"NAME" help:"Any of: ${workloads} (default: the program's own, or else count, pairs, totals, clicks and visits)."`
+	Backend     []string  `group:"Matrix" default:"${backend}" help:"Any of: ${backends}."`
+	Skew        []float64 `group:"Matrix" default:"0.99" help:"Exponents of zipf, from 0 to 3."`
+	Parallelism []count   `group:"Matrix" default:"2" help:"Numbers of subtasks."`
+	Checked     bool      `group:"Matrix" help:"Also time each cell with every read checked."`
+	Against     string    `group:"Matrix" enum:",flink" default:"" placeholder:"flink" help:"Race memory against flink-heap, and other backends against flink-rocksdb."`
+	Repeats     count     `group:"Matrix" placeholder:"N" help:"Timed runs of each cell (default: 10, or 3 with --against)."`
+
+	Baseline string `group:"Gate" placeholder:"BINARY" help:"Time another build in turns with this one, and compare them."`
+	gateFlags
+
+	commonJobFlags
+	NoVerify bool `group:"Checks" help:"Check nothing; only measure."`
+	profileFlags
+	outputFlags
+}
+
+func (*benchCommand) Help() string {
+	return `Each repeat is a fresh process. The output is also input for benchstat.
+
+Examples:
+
+	keystress bench --workload count,clicks --backend memory,pebble --skew 0,0.99 --out results
+	keystress bench --against flink --backend memory,pebble --checked
+	keystress bench --baseline ./keystress-main --profile cpu --out results`
+}
+
+func (b *benchCommand) Run(in *invocation) error {
+	plan, err := b.plan(in)
+	if err != nil {
+		return err
+	}
+	return b.report(in, in.Out, func() (*reports.Result, error) {
+		update, finish := in.progress("runs", int64(plan.Runs()))
+		defer finish()
+		plan.Progress = update
+		result := harness.NewResult(in.ctx, "bench", b.Seed, b.flags(plan))
+		return result, plan.Measure(in.ctx, result)
+	})
+}
+
+func (b *benchCommand) plan(in *invocation) (p bench.Plan, err error) {
+	if err := b.refuse(in); err != nil {
+		return p, err
+	}
+	p = bench.Plan{Repeats: cmp.Or(int(b.Repeats), 10), Thresholds: b.thresholds(), Reference: in.Backends[0], NoVerify: b.NoVerify, Profiles: b.Profile}
+	if b.Against != "" {
+		p.Repeats = cmp.Or(int(b.Repeats), 3)
+	}
+	if p.Matrix, err = b.matrix(in); err != nil {
+		return p, err
+	}
+	if b.Baseline != "" {
+		baseline, err := findProgram(b.Baseline)
+		if err != nil {
+			return p, fmt.Errorf("--baseline: %w", err)
+		}
+		p.Baseline = bench.Process(baseline)
+	}
+	self, err := os.Executable()
+	p.Run = bench.Process(self)
+	return p, err
+}
+
+// findProgram prefers a file in this folder to one on the PATH, which a bare
+// name would otherwise mean.
+func findProgram(name string) (string, error) {
+	if info, err := os.Stat(name); err == nil && !info.IsDir() && filepath.Base(name) == name {
+		name = "." + string(filepath.Separator) + name
+	}
+	return exec.LookPath(name)
+}
+
+func (b *benchCommand) refuse(in *invocation) error {
+	switch flag := in.given("threshold", "memory-threshold", "latency-threshold"); {
+	case flag != "" && b.Baseline == "":
+		return fmt.Errorf("--%s needs --baseline", flag)
+	case b.Input == "-":
+		return errors.New("--input: each repeat reads the trace again, so it must be a file")
+	case b.Checked && b.NoVerify:
+		return errors.New("--checked cannot be combined with --no-verify")
+	}
+	return profiling.Validate(b.Profile)
+}
+
+func (b *benchCommand) matrix(in *invocation) (m bench.Matrix, err error) {
+	m = bench.Matrix{Skews: distinct(b.Skew), Checked: b.Checked}
+	if m.Base, err = b.config(in); err != nil {
+		return m, err
+	}
+	m.Base.CaseDir = b.caseDir()
+	for _, p := range distinct(b.Parallelism) {
+		m.Parallelism = append(m.Parallelism, int(p))
+	}
+	b.Workload = b.workloadNames(in)
+	if m.Workloads, err = findAll(b.Workload, in.findWorkload); err != nil {
+		return m, err
+	}
+	if m.Backends, err = findAll(b.Backend, in.findBackend); err != nil {
+		return m, err
+	}
+	if len(m.Backends) == 0 || len(m.Skews) == 0 || len(m.Parallelism) == 0 {
+		return m, errors.New("--backend, --skew and --parallelism each need at least one value")
+	}
+	if b.Against != "" {
+		m.Rivals, err = flinkRivals(in, m.Backends)
+	}
+	return m, err
+}
+
+func (b *benchCommand) workloadNames(in *invocation) (list []string) {
+	if len(b.Workload) > 0 {
+		return b.Workload
+	}
+	// Flink has only the stock workloads.
+	if len(in.Workloads) > 0 && b.Against == "" {
+		for _, w := range in.Workloads {
+			list = append(list, w.Name)
+		}
+		return list
+	}
+	return []string{"count", "pairs", "totals", "clicks", "visits"}
+}
+
+func flinkRivals(in *invocation, backends []harness.Backend) (map[string]harness.Backend, error) {
+	rivals := map[string]harness.Backend{}
+	for _, backend := range backends {
+		name := "flink-rocksdb"
+		if backend.Name == "memory" {
+			name = "flink-heap"
+		}
+		rival, err := in.findBackend(name)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("--against flink: %w", err)
+		case backend.External != nil:
+			return nil, fmt.Errorf("--against flink adds Flink's backends itself; leave %s out of --backend", backend.Name)
+		}
+		rivals[backend.Name] = rival
+	}
+	return rivals, nil
+}
+
+// flags returns those that repeat the benchmark.
+func (b *benchCommand) flags(p bench.Plan) (f harness.Flags) {
+	harness.Add(&f, "workload", commas(distinct(b.Workload)))
+	harness.Add(&f, "backend", commas(distinct(b.Backend)))
+	harness.Add(&f, "parallelism", commas(p.Parallelism))
+	for _, flag := range p.Base.Flags() {
+		if flag[0] == "skew" {
+			flag[1] = commas(p.Skews)
+		}
+		f = append(f, flag)
+	}
+	harness.Add(&f, "repeats", p.Repeats)
+	harness.Add(&f, "checked", b.Checked)
+	harness.Add(&f, "no-verify", b.NoVerify)
+	harness.Add(&f, "against", b.Against)
+	harness.Add(&f, "profile", commas(b.Profile))
+	if harness.Add(&f, "baseline", b.Baseline); b.Baseline != "" {
+		b.gateFlags.addFlags(&f)
+	}
+	return f
+}
+
+func findAll[T any](names []string, find func(string) (T, error)) (all []T, err error) {
+	for _, name := range distinct(names) {
+		item, err := find(name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, nil
+}
+
+func distinct[T comparable](items []T) (list []T) {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func commas[T any](items []T) string {
+	return strings.ReplaceAll(names(items, func(item T) string { return fmt.Sprint(item) }), ", ", ",")
+}

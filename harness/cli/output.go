@@ -5,56 +5,71 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/keystress/keystress/reports"
+	"github.com/keystress/keystress/reports/benchtext"
+	"github.com/keystress/keystress/reports/folder"
 )
 
-// outputFlags say where a command's result goes.
-type outputFlags struct {
+// resultFlags say where a command's result goes.
+type resultFlags struct {
 	JSON bool   `group:"Output" name:"json" help:"Write the result to standard output as one JSON object."`
-	Out  string `group:"Output" placeholder:"DIR" help:"Save the result, and any failing case, in this folder."`
+	Out  string `group:"Output" placeholder:"DIR" help:"Save result.json, report.html, junit.xml, summary.md and any profiles in this folder."`
+}
+
+// outputFlags are for the commands that can find a failing case.
+type outputFlags struct {
+	resultFlags
+	CaseDir string `group:"Output" placeholder:"DIR" help:"Save failing cases in this folder (default: that of --out, or keystress-failures)."`
 }
 
 // profileFlags are for the commands that put load on a job.
 type profileFlags struct {
-	Profile []string `group:"Output" placeholder:"KIND" help:"Take profiles: any of cpu, heap, allocs, mutex, block, goroutine and trace. They go to --out."`
+	Profile []string `group:"Output" placeholder:"KIND" help:"Take any of the profiles cpu, heap, allocs, mutex, block, goroutine and trace, into --out (default: keystress-profiles)."`
 }
 
-// defaultCaseDir takes failing cases when there is no --out.
-const defaultCaseDir = "keystress-failures"
+// These folders take what must not be lost, when there is no --out.
+const (
+	defaultCaseDir    = "keystress-failures"
+	defaultProfileDir = "keystress-profiles"
+)
 
-func (o outputFlags) caseDir() string { return cmp.Or(o.Out, defaultCaseDir) }
+func (o outputFlags) caseDir() string { return cmp.Or(o.CaseDir, o.Out, defaultCaseDir) }
 
 // report runs a command and writes its result, as text to summary unless JSON is asked for.
-func (o outputFlags) report(in *invocation, summary io.Writer, command func() (*reports.Result, error)) error {
-	if o.Out != "" {
-		if err := os.MkdirAll(o.Out, 0o777); err != nil {
-			return fmt.Errorf("--out: %w", err)
-		}
+func (o resultFlags) report(in *invocation, summary io.Writer, command func() (*reports.Result, error)) error {
+	if err := o.prepare(in); err != nil {
+		return fmt.Errorf("--out: %w", err)
 	}
 	result, err := command()
 	if result == nil {
 		return err
 	}
 	in.status = result.Verdict.ExitStatus()
+	var saveErr error
+	if o.Out != "" {
+		saveErr = folder.Save(o.Out, result)
+	}
 	switch {
 	case o.JSON:
 		err = cmp.Or(err, result.WriteJSON(in.Out))
-	case result.Verdict != reports.Error: // whose one line says it all
-		err = cmp.Or(err, result.WriteText(summary))
+	case result.Verdict != reports.Error || err == nil: // an error's one line says it all
+		err = cmp.Or(err, benchtext.Write(summary, result), result.WriteText(summary))
+		if o.Out != "" && saveErr == nil && in.given("profile") != "" {
+			fmt.Fprintln(in.Err, "The profiles and the report are in", reports.Printable(o.Out))
+		}
 	}
-	if o.Out != "" {
-		err = errors.Join(err, save(result, o.Out))
-	}
-	return err
+	return errors.Join(err, saveErr)
 }
 
-func save(result *reports.Result, dir string) error {
-	file, err := os.OpenFile(filepath.Join(dir, "result.json"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
+func (o *resultFlags) prepare(in *invocation) error {
+	profiled := in.given("profile") != ""
+	switch {
+	case o.Out == "" && in.given("out") != "":
+		return errors.New("the folder's name is empty")
+	case o.Out == "" && !profiled:
+		return nil
 	}
-	return errors.Join(result.WriteJSON(file), file.Close())
+	o.Out = cmp.Or(o.Out, defaultProfileDir)
+	return folder.Prepare(o.Out, profiled)
 }

@@ -33,7 +33,7 @@ type Fault struct {
 	inRestore func(header *checkpoint.Header, parallelism int) itemFilter
 	// inSave changes a job's checkpoints, which it counts from 1.
 	inSave func(restored bool, number int) itemFilter
-	// newDelay makes the delay that one job's subtasks meet after each batch.
+	// newDelay makes the delay that one subtask meets after each batch.
 	newDelay func() delay
 }
 
@@ -65,7 +65,7 @@ func Plant[In, K, Out any](f *Fault, job keyed.Job[In, K, Out]) keyed.Job[In, K,
 		job.Restore = f.changeRestore(job.Restore, job.Parallelism)
 	}
 	if f.newDelay != nil && job.Sink != nil {
-		job.Sink = delaySinks(job.Sink, f.newDelay())
+		job.Sink = delaySinks(job.Sink, f.newDelay)
 	}
 	return job
 }

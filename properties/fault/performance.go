@@ -1,7 +1,6 @@
 package fault
 
 import (
-	"sync/atomic"
 	"time"
 
 	"github.com/keystress/keystress/engines/keyed"
@@ -11,39 +10,45 @@ import (
 // for the latency histogram and the regression gate to find, not the checks.
 func Performance() []*Fault {
 	return []*Fault{
-		{Name: "stall", About: "one subtask stops for 200 ms, once, early in the run", newDelay: stall},
-		{Name: "slowdown", About: "every subtask stops for a fifth of the time", newDelay: slowdown},
+		{Name: "stall", About: "the subtasks stop for 200 ms, once, early in the run", newDelay: stall},
+		{Name: "slowdown", About: "the subtasks stop for a fifth of the time, in short pauses", newDelay: slowdown},
 	}
 }
 
-// A delay tells a subtask that has finished a batch how long to stop.
-type delay func() time.Duration
+// A delay is called by one subtask after each batch, and may sleep.
+type delay func()
 
 func stall() delay {
-	var batches atomic.Int64
-	return func() time.Duration {
-		if batches.Add(1) == 16 {
-			return 200 * time.Millisecond
+	batches := 0
+	return func() {
+		if batches++; batches == 16 {
+			time.Sleep(200 * time.Millisecond)
 		}
-		return 0
 	}
 }
 
-// slowdown stops all subtasks together, so that the loss is the same whatever
-// the bottleneck and however fast the machine.
+// slowdown pauses all subtasks at about the same moments, so that none makes up
+// for another. The pauses are short, or the gate could find them by the tail of
+// the latency alone, which a real slowdown would not allow.
 func slowdown() delay {
-	const period, from, to = 100 * time.Millisecond, 40 * time.Millisecond, 60 * time.Millisecond
-	start := time.Now()
-	return func() time.Duration {
-		if at := time.Since(start) % period; from <= at && at < to {
-			return to - at
+	const period = 5 * time.Millisecond
+	var start, paused time.Time
+	var slept time.Duration
+	return func() {
+		now := time.Now()
+		if start.IsZero() {
+			start, paused = now, now
 		}
-		return 0
+		if now.Truncate(period).After(paused) {
+			time.Sleep((now.Sub(start)-slept)/4 - slept)
+			paused = time.Now()
+			slept += paused.Sub(now)
+		}
 	}
 }
 
-func delaySinks[K, Out any](open func(int) keyed.Sink[K, Out], d delay) func(int) keyed.Sink[K, Out] {
-	return func(subtask int) keyed.Sink[K, Out] { return delayedSink[K, Out]{open(subtask), d} }
+func delaySinks[K, Out any](open func(int) keyed.Sink[K, Out], newDelay func() delay) func(int) keyed.Sink[K, Out] {
+	return func(subtask int) keyed.Sink[K, Out] { return delayedSink[K, Out]{open(subtask), newDelay()} }
 }
 
 type delayedSink[K, Out any] struct {
@@ -52,6 +57,6 @@ type delayedSink[K, Out any] struct {
 }
 
 func (s delayedSink[K, Out]) Flush() error {
-	time.Sleep(s.delay())
+	s.delay()
 	return s.Sink.Flush()
 }

@@ -32,7 +32,7 @@ var signs = []struct {
 	{checker, regexp.MustCompile(module + `properties/(check|internal/model)\.`)},
 	{cleanup, regexp.MustCompile(keyed + `\(\*Subtask\)\.clean$`)},
 	{generator, regexp.MustCompile(module + `(loadgen|harness\.\(\*feed)`)},
-	{operator, regexp.MustCompile(module + `harness\.\(\*timedOperator.*\.Process$`)},
+	{operator, regexp.MustCompile(module + `harness(\.\(\*timedOperator.*\.Process$|/workload\..*\.on[A-Z]\w*$)`)},
 	{routing, regexp.MustCompile(module + `harness\.\(\*(sink|stopwatch)`)},
 	{routing, regexp.MustCompile(keyed + `\(\*(pump|router|worker|execution|Context)\b`)},
 	{stateAPI, regexp.MustCompile(keyed)},

@@ -1,0 +1,141 @@
+package cli_test
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/log"
+	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+
+	"github.com/keystress/keystress/harness/cli"
+)
+
+func findBrowser(t *testing.T) string {
+	t.Helper()
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("KEYSTRESS_REQUIRE_BROWSER") == "1" {
+		t.Fatal("KEYSTRESS_REQUIRE_BROWSER is set, and there is no Chromium on the PATH")
+	}
+	t.Skip("the HTML report is not tested, since there is no Chromium on the PATH")
+	return ""
+}
+
+// A tab has a report open, and notes all that a page at rest has no reason to do.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+
+	mu                   sync.Mutex
+	requests, complaints []string
+}
+
+func openTab(t *testing.T, browser, page string) *tab {
+	t.Helper()
+	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(browser), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0))...)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewContext(ctx)
+	t.Cleanup(stop)
+	b := &tab{t: t, ctx: ctx}
+	if err := chromedp.Listen(ctx, b.note); err != nil {
+		t.Fatal(err)
+	}
+	b.do(chromedp.EmulateViewport(1200, 900), chromedp.Navigate((&url.URL{Scheme: "file", Path: filepath.ToSlash(page)}).String()))
+	return b
+}
+
+func (b *tab) note(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch e := event.(type) {
+	case *network.EventRequestWillBeSent:
+		if !strings.HasPrefix(e.Request.URL, "data:") {
+			b.requests = append(b.requests, e.Request.URL)
+		}
+	case *log.EventEntryAdded:
+		b.complaints = append(b.complaints, e.Entry.Text)
+	case *runtime.EventExceptionThrown:
+		b.complaints = append(b.complaints, e.ExceptionDetails.Text)
+	case *runtime.EventConsoleAPICalled:
+		b.complaints = append(b.complaints, "console."+string(e.Type))
+	}
+}
+
+func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *tab) expect(what, condition string) {
+	b.t.Helper()
+	if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](condition)); err != nil || !holds {
+		b.t.Fatalf("want that %s (%v)", what, err)
+	}
+}
+
+// profiledRun leaves the report of a run on hostile keys in a folder.
+func profiledRun(t *testing.T, dir string) {
+	t.Helper()
+	trace := filepath.Join(dir, "keys.txt")
+	if err := os.WriteFile(trace, []byte("<script>alert(1)</script>\n\x1b[31mred\nbad\xff\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	var output strings.Builder
+	status := withStandIn.Run(t.Context(), []string{
+		"run", "--workload", "count", "--input", trace, "--separator", "none", "--header", "no",
+		"--repeat", "1e9", "--duration", "1s", "--profile", "cpu,heap", "--out", dir,
+	}, cli.Streams{Out: &output, Err: &output})
+	if status != 0 {
+		t.Fatalf("status %d:\n%s", status, &output)
+	}
+	for _, name := range []string{"cpu.pprof", "heap.pprof"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestReportInBrowser(t *testing.T) {
+	browser, dir := findBrowser(t), t.TempDir()
+	profiledRun(t, dir)
+	b := openTab(t, browser, filepath.Join(dir, "report.html"))
+	b.expect("the verdict comes first", `document.body.innerText.startsWith("PASS")`)
+	b.expect("keys are text", `["<script>alert(1)</script>", "\\x1b[31mred", "bad\\xff"].every(k => document.body.innerText.includes(k)) && document.scripts.length == 1`)
+
+	b.expect("some frame is narrow", `
+		var share = e => e.offsetWidth / document.querySelector(".flame").offsetWidth;
+		var narrow = [...document.querySelectorAll(".frame button")].find(e => share(e) > 0.005 && share(e) < 0.6);
+		(narrow.id = "narrow") != ""`)
+	b.do(chromedp.Click(chromedp.CSS("#narrow")))
+	b.expect("a click zooms in", `share(narrow) > 0.99`)
+	b.do(chromedp.Click(chromedp.CSS(".flame > .frame > button")))
+	b.expect("a click on the root zooms out", `share(narrow) < 0.6`)
+
+	b.do(chromedp.EmulateViewport(360, 700))
+	b.expect("the page fits a phone", `document.documentElement.scrollWidth <= 360`)
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.requests) != 1 || len(b.complaints) > 0 {
+		t.Errorf("want one request, for the page, and a silent console; got %q and %q", b.requests, b.complaints)
+	}
+}

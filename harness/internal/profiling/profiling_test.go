@@ -1,0 +1,98 @@
+package profiling
+
+import (
+	"bytes"
+	"runtime"
+	"testing"
+
+	"github.com/google/pprof/profile"
+)
+
+var kept []byte
+
+func TestEveryKindIsDelivered(t *testing.T) {
+	sampleTypes := map[string]string{"cpu": "cpu", "heap": "inuse_space", "allocs": "inuse_space", "mutex": "delay", "block": "delay", "goroutine": "goroutine"}
+	s, err := Start([]string{"cpu", "heap", "allocs", "mutex", "block", "goroutine", "trace"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Start([]string{"heap"}); err == nil {
+		t.Error("a second session started, where pkg/profile would end the process")
+	}
+	kept = make([]byte, 32<<20)
+	s.Stop()
+	profiles, cpu, err := s.Results()
+	if err != nil || len(profiles) != 7 || cpu == nil || runtime.MemProfileRate == 0 {
+		t.Fatalf("got %d profiles, %v and %v", len(profiles), cpu, err)
+	}
+	for _, file := range profiles {
+		if file.Kind == "trace" {
+			if !bytes.HasPrefix(file.Data, []byte("go 1.")) {
+				t.Error("the trace has no header")
+			}
+			continue
+		}
+		p, err := profile.ParseData(file.Data)
+		if err != nil || p.SampleType[len(p.SampleType)-1].Type != sampleTypes[file.Kind] {
+			t.Fatalf("%s: got %v, %v", file.Kind, p, err)
+		}
+		if file.Kind == "heap" && total(p) < int64(len(kept)) {
+			t.Errorf("the heap profile has %d bytes, and misses what is in use", total(p))
+		}
+	}
+}
+
+func total(p *profile.Profile) (sum int64) {
+	for _, sample := range p.Sample {
+		sum += sample.Value[len(sample.Value)-1]
+	}
+	return sum
+}
+
+func TestStacksArePlaced(t *testing.T) {
+	const ours = "github.com/keystress/keystress/"
+	const (
+		worker  = ours + "engines/keyed.(*worker[go.shape.int64]).process"
+		check   = ours + "properties/check.(*operator[go.shape.int64]).Process"
+		timed   = ours + "harness.(*timedOperator[go.shape.int64]).Process"
+		process = "example.com/app.(*op).Process"
+		state   = ours + "engines/keyed.(*Map[go.shape.int64]).Get"
+		get     = "example.com/store.(*table).Get"
+	)
+	for _, c := range []struct {
+		want  string
+		stack []string
+	}{
+		{routing, []string{worker, ours + "engines/keyed.guard"}},
+		{generator, []string{ours + "engines/keyed.(*pump[go.shape.int64]).run", ours + "harness.(*feed[go.shape.int64]).Read", "math.Log"}},
+		{checker, []string{worker, check}},
+		{operator, []string{worker, check, timed, process, "runtime.mallocgc"}},
+		{stateAPI, []string{timed, process, state}},
+		{operator, []string{timed, process, state, process + "-range1"}},
+		{operator, []string{worker, ours + "harness/workload.(*visits[go.shape.int64]).onTimer"}},
+		{backend, []string{timed, process, state, get, "syscall.Read"}},
+		{backend, []string{"github.com/cockroachdb/pebble/v2.(*DB).compact"}},
+		{cleanup, []string{ours + "engines/keyed.(*Subtask).clean", state, ours + "engines/internal/table.(*Table).Get"}},
+		{gc, []string{timed, process, "runtime.mallocgc", "runtime.gcAssistAlloc", "runtime.scanobject"}},
+		{other, []string{"runtime.mcall", "runtime.schedule"}},
+	} {
+		part := other
+		for _, function := range c.stack {
+			part = nextPart(part, function)
+		}
+		if part != c.want {
+			t.Errorf("got %s, want %s, for %v", part, c.want, c.stack)
+		}
+	}
+}
+
+func TestShortName(t *testing.T) {
+	for long, want := range map[string]string{
+		"github.com/cockroachdb/pebble/v2.(*DB).Get":                       "pebble.(*DB).Get",
+		"example.com/a/keyed.(*Map[go.shape.struct { X a/b.T[int] }]).Get": "keyed.(*Map).Get",
+	} {
+		if got := shortName(long); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

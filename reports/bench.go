@@ -1,0 +1,114 @@
+package reports
+
+// A Bench is a matrix of runs, each repeated.
+type Bench struct {
+	Cells []Cell `json:"cells"`
+	// Baseline has the same cells for another build, measured in turns with these.
+	Baseline []Cell `json:"baseline,omitempty"`
+	// Races set cells against those of another system.
+	Races []Race `json:"races,omitempty"`
+}
+
+// A Cell is one combination of settings, and what its repeats measured.
+type Cell struct {
+	// Name is as benchstat has it: count/backend=memory/parallelism=2.
+	Name string `json:"name"`
+	// Settings are the flags of each repeat, with the seed.
+	Settings map[string]string `json:"settings"`
+	Events   int64             `json:"events"`
+	Digest   string            `json:"digest,omitempty"`
+
+	Throughput Estimate `json:"events_per_second"`
+	P99        Estimate `json:"p99_ns"`
+	Memory     Estimate `json:"peak_memory_bytes"`
+
+	// Profiles and CPU are from a run of their own, which is not timed.
+	Profiles []Profile `json:"profiles,omitempty"`
+	CPU      *CPU      `json:"cpu,omitempty"`
+}
+
+// An Estimate is the median of some samples, with a confidence interval for it.
+type Estimate struct {
+	Samples []float64 `json:"samples"`
+	Median  float64   `json:"median"`
+	Low     float64   `json:"low"`
+	High    float64   `json:"high"`
+	// Confidence is at least 0.95, given six samples or more. With fewer, the
+	// interval is their range.
+	Confidence float64 `json:"confidence"`
+}
+
+// A Race is one backend's throughput against a rival's, workload by workload.
+type Race struct {
+	Backend string `json:"backend"`
+	Rival   string `json:"rival"`
+	// Checked is set if every read was checked on the backend, though not on its rival.
+	Checked bool   `json:"checked"`
+	Heats   []Heat `json:"heats"`
+	// GeometricMean and Worst are of the heats' ratios.
+	GeometricMean float64 `json:"geometric_mean"`
+	Worst         float64 `json:"worst"`
+}
+
+// A Heat is the median events a second of two cells that did the same work.
+type Heat struct {
+	Name   string  `json:"name"`
+	Ours   float64 `json:"ours"`
+	Theirs float64 `json:"theirs"`
+	Ratio  float64 `json:"ratio"`
+}
+
+// A Comparison is how measurements differ between an old build and a new one.
+type Comparison struct {
+	Changes []Change `json:"changes"`
+	// Growth lists the functions that take more CPU time than they did.
+	Growth []Growth `json:"growth,omitempty"`
+}
+
+// A Metric is something that the gate watches.
+type Metric string
+
+// The metrics.
+const (
+	Throughput  Metric = "throughput"
+	TailLatency Metric = "p99 latency"
+	Memory      Metric = "peak memory"
+)
+
+// A Change is one metric of one cell, before and after.
+type Change struct {
+	Cell   string   `json:"cell"`
+	Metric Metric   `json:"metric"`
+	Old    Estimate `json:"old"`
+	New    Estimate `json:"new"`
+	// Delta is the change of the median, and Threshold the most that is
+	// tolerated, both as shares of the old median. If the builds took turns,
+	// Delta is the median change from one turn to the next.
+	Delta     float64 `json:"delta"`
+	Threshold float64 `json:"threshold"`
+	// P is the chance of samples this far apart, if nothing has changed.
+	P       float64 `json:"p"`
+	Outcome Outcome `json:"outcome"`
+}
+
+// An Outcome is what the gate makes of a change.
+type Outcome string
+
+// The outcomes.
+const (
+	Worse  Outcome = "worse"
+	Better Outcome = "better"
+	// Same means within the threshold.
+	Same Outcome = "same"
+	// Noisy means past the threshold, but not significant.
+	Noisy  Outcome = "noisy"
+	TooFew Outcome = "too-few-samples"
+)
+
+// A Growth is a function's own CPU time in a cell, in nanoseconds an event.
+type Growth struct {
+	Cell     string  `json:"cell"`
+	Function string  `json:"function"`
+	Old      float64 `json:"old_ns"`
+	New      float64 `json:"new_ns"`
+}

@@ -1,0 +1,136 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/keystress/keystress/reports"
+)
+
+var tenPercent = Thresholds{Throughput: 0.1}
+
+// benchmark has one cell, whose ten repeats lie within 1% of the given figures.
+func benchmark(throughput, p99, memory float64) *reports.Result {
+	around := func(centre float64) reports.Estimate {
+		var samples []float64
+		for i := range 10 {
+			samples = append(samples, centre*(1+float64(i)/1000))
+		}
+		return Estimate(samples...)
+	}
+	return &reports.Result{Command: "bench", Verdict: reports.Pass, Bench: &reports.Bench{Cells: []reports.Cell{{
+		Name: "count", Settings: map[string]string{"keys": "10"}, Events: 1e6,
+		Throughput: around(throughput), P99: around(p99), Memory: around(memory),
+	}}}}
+}
+
+func ExampleResults() {
+	result := Results(benchmark(5e6, 2e6, 1e8), benchmark(4e6, 2e6, 1e8), Thresholds{Throughput: 0.1})
+	fmt.Println(result.Headline())
+	// Output: FAIL  compare: throughput of count went from 5.02M/s to 4.02M/s (-20.0%)
+}
+
+func TestGate(t *testing.T) {
+	figures := func(throughput, p99, memory float64) func(_, _ *reports.Result) {
+		return func(_, r *reports.Result) { *r = *benchmark(throughput, p99, memory) }
+	}
+	breaks := func(r *reports.Result, promise string) {
+		r.Verdict, r.Violations = reports.Fail, []reports.Violation{{Promise: promise}}
+	}
+	for name, c := range map[string]struct {
+		change func(older, newer *reports.Result)
+		want   reports.Verdict
+		says   string
+	}{
+		"same":             {figures(1e6, 1e6, 1e8), reports.Pass, ""},
+		"within threshold": {figures(0.93e6, 1.4e6, 1.05e8), reports.Pass, ""},
+		"better":           {figures(2e6, 1e5, 1e7), reports.Pass, "better"},
+		"slower":           {figures(0.8e6, 1e6, 1e8), reports.Fail, "throughput of count"},
+		"longer tail":      {figures(1e6, 2e6, 1e8), reports.Fail, "p99 latency of count"},
+		"more memory":      {figures(1e6, 1e6, 1.2e8), reports.Fail, "peak memory of count"},
+		"few samples": {
+			func(_, r *reports.Result) { r.Bench.Cells[0].Throughput = Estimate(1, 2, 3, 4) }, reports.Inconclusive, "too few samples",
+		},
+		"other settings":  {func(_, r *reports.Result) { r.Bench.Cells[0].Settings["keys"] = "11" }, reports.Inconclusive, `--keys is "10" and "11"`},
+		"planted fault":   {func(_, r *reports.Result) { r.Bench.Cells[0].Settings["fault"] = "stall" }, reports.Pass, ""},
+		"lost cell":       {func(_, r *reports.Result) { r.Bench.Cells = nil }, reports.Inconclusive, "only the old result has count"},
+		"other machine":   {func(_, r *reports.Result) { r.Machine.Cores = 64 }, reports.Pass, "the machines differ"},
+		"other outputs":   {func(_, r *reports.Result) { r.Bench.Cells[0].Digest = "1" }, reports.Pass, "outputs of count have changed"},
+		"interrupted":     {func(_, r *reports.Result) { r.Verdict = reports.Interrupted }, reports.Inconclusive, "is interrupted"},
+		"new violation":   {func(a, b *reports.Result) { breaks(a, "loops"); breaks(b, "isolation") }, reports.Fail, "new violation of isolation"},
+		"known violation": {func(a, b *reports.Result) { breaks(a, "loops"); breaks(b, "loops") }, reports.Inconclusive, "both results fail"},
+		"cured violation": {func(a, _ *reports.Result) { breaks(a, "loops") }, reports.Pass, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			older, newer := benchmark(1e6, 1e6, 1e8), benchmark(1e6, 1e6, 1e8)
+			c.change(older, newer)
+			got := Results(older, newer, tenPercent)
+			var text strings.Builder
+			if err := got.WriteText(&text); err != nil || got.Verdict != c.want || !strings.Contains(text.String(), c.says) {
+				t.Errorf("want %s and %q, got %v:\n%s", c.want, c.says, err, &text)
+			}
+		})
+	}
+}
+
+// alarms counts the failures of a gate in 200 tries, on a machine that has noise
+// in each repeat and drift from one pair of repeats to the next.
+func alarms(gate func(_, _ *reports.Result, _ Thresholds) *reports.Result, speed, noise, drift float64) (n int) {
+	random := rand.New(rand.NewPCG(1, 2))
+	vary := func(spread float64) float64 { return math.Exp(spread * random.NormFloat64()) }
+	for range 200 {
+		var before, after []float64
+		for range 10 {
+			machine := 1e6 * vary(drift)
+			before, after = append(before, machine*vary(noise)), append(after, speed*machine*vary(noise))
+		}
+		older, newer := benchmark(1, 1, 1), benchmark(1, 1, 1)
+		older.Bench.Cells[0].Throughput, newer.Bench.Cells[0].Throughput = Estimate(before...), Estimate(after...)
+		if gate(older, newer, tenPercent).Verdict == reports.Fail {
+			n++
+		}
+	}
+	return n
+}
+
+func TestGateFindsSlowdownsAndSparesNoise(t *testing.T) {
+	if n := alarms(Results, 0.8, 0.1, 0); n < 180 {
+		t.Errorf("a 20%% slowdown under 10%% noise was found %d times in 200", n)
+	}
+	if n := alarms(Pairs, 0.8, 0.08, 0.5); n < 180 {
+		t.Errorf("a 20%% slowdown on a drifting machine was found %d times in 200", n)
+	}
+	for _, noise := range []float64{0.05, 0.2, 1} {
+		if apart, paired := alarms(Results, 1, noise, 0), alarms(Pairs, 1, noise, 0); max(apart, paired) > 10 {
+			t.Errorf("under noise of %v, identical builds failed %d times in 200, and %d in pairs", noise, apart, paired)
+		}
+	}
+}
+
+func TestChanceOfRankSum(t *testing.T) {
+	// The subsets of 1..10 with a sum of at most 3 are {}, {1}, {2}, {3} and {1, 2}.
+	if got := chanceOfRankSum(10, 3); got != 5.0/1024 {
+		t.Errorf("got %v, want 5/1024", got)
+	}
+}
+
+func TestGrowthIsForEachEventAndPastChance(t *testing.T) {
+	cell := func(events int64, grew, steady, blip float64) *reports.Cell {
+		return &reports.Cell{Events: events, CPU: &reports.CPU{Functions: []reports.Function{
+			{Name: "grew", Self: grew}, {Name: "steady", Self: steady}, {Name: "blip", Self: blip},
+		}}}
+	}
+	got := growth(cell(1e6, 1, 1, 0.01), cell(2e6, 4, 2, 0.06))
+	if want := (reports.Growth{Function: "grew", Old: 1000, New: 2000}); len(got) != 1 || got[0] != want {
+		t.Errorf("got %+v, want only %+v", got, want)
+	}
+}
+
+func TestEstimateOfFewSamplesIsTheirRange(t *testing.T) {
+	if e := Estimate(3, 1, 2); e.Median != 2 || e.Low != 1 || e.High != 3 || e.Confidence != 0.75 || e.Samples[0] != 3 {
+		t.Errorf("got %+v", e)
+	}
+}

@@ -1,0 +1,66 @@
+package compare
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/keystress/keystress/reports"
+)
+
+// shard is one of two, of a campaign that needs the witnesses a and b.
+func shard(index int, verdict reports.Verdict, witnessed ...string) *reports.Result {
+	r := &reports.Result{
+		Command: "verify", Verdict: verdict, Witnesses: map[string]int64{},
+		Campaign: &reports.Campaign{Shards: []int{index}, ShardCount: 2, Cases: 5},
+		Promises: []reports.Promise{{Name: "loops", Verdict: verdict, Hazards: []reports.Hazard{{Name: "a"}, {Name: "b"}}}},
+	}
+	for _, name := range witnessed {
+		r.Witnesses[name]++
+	}
+	return r
+}
+
+func TestMergeShards(t *testing.T) {
+	const pass, short = reports.Pass, reports.Inconclusive
+	reseeded := shard(2, pass, "a", "b")
+	reseeded.Seed = 9
+	for want, parts := range map[string][]*reports.Result{
+		"PASS  verify, 10 cases":        {shard(2, pass, "a", "b"), shard(1, pass, "a", "b")},
+		"PASS":                          {shard(1, short, "a"), shard(2, short, "b")},
+		"no shard witnessed b":          {shard(1, short, "a"), shard(2, short, "a")},
+		"INCONCLUSIVE  verify, 5 cases": {shard(1, pass, "a", "b")},
+		"shards are missing: 1/2":       {shard(2, pass, "a", "b")},
+		"FAIL  verify, 5 cases":         {shard(1, reports.Fail)},
+		"FAIL":                          {shard(1, pass, "a", "b"), shard(2, reports.Fail)},
+		"INTERRUPTED":                   {shard(1, pass, "a", "b"), shard(2, reports.Interrupted)},
+		"shard 1/2 is there twice":      {shard(1, pass), shard(1, pass)},
+		"seeds 0 and 9":                 {shard(1, pass), reseeded},
+		"cannot be merged":              {shard(1, pass), benchmark(1, 1, 1)},
+	} {
+		merged, err := Merge(parts...)
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = merged.Headline()
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q in it", got, want)
+		}
+	}
+}
+
+func TestMergedRunsAreRepeats(t *testing.T) {
+	run := func(perSecond float64, keys string) *reports.Result {
+		return &reports.Result{
+			Command: "run", Verdict: reports.Pass, Settings: map[string]string{"workload": "count", "keys": keys},
+			Run: &reports.Run{Events: 1, EventsPerSecond: perSecond},
+		}
+	}
+	merged, err := Merge(run(1, "5"), run(9, "5"), run(2, "5"))
+	if err != nil || len(merged.Bench.Cells) != 1 || merged.Bench.Cells[0].Throughput.Median != 2 {
+		t.Errorf("got %+v, %v; want one cell with a median of 2", merged, err)
+	}
+	if _, err := Merge(run(1, "5"), run(1, "6")); err == nil {
+		t.Error("runs with different settings were merged")
+	}
+}

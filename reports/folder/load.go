@@ -1,0 +1,65 @@
+package folder
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/keystress/keystress/reports"
+)
+
+// Load reads a result from its file, or from the folder that it was saved in. It
+// keeps the profiles that are still beside it.
+func Load(path string) (*reports.Result, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		path = filepath.Join(path, ResultFile)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := reports.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for _, list := range profileLists(r) {
+		for i, p := range *list {
+			if isProfile(p.File) {
+				(*list)[i].Data = readInside(filepath.Dir(path), p.File)
+			}
+		}
+		*list = slices.DeleteFunc(*list, func(p reports.Profile) bool { return len(p.Data) == 0 })
+	}
+	return r, nil
+}
+
+// readInside returns nil for a file that is not there, or is not a plain one.
+func readInside(dir, name string) []byte {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+	data, _ := (&folder{Root: root}).read(name)
+	return data
+}
+
+// isProfile reports whether a name is one that a profile can have. A result may
+// come from anywhere, and must not name other files.
+var isProfile = regexp.MustCompile(`^([\w=%.-]+\.)?((cpu|heap|allocs|mutex|block|goroutine)\.pprof|trace\.out)$`).MatchString
+
+func profileLists(r *reports.Result) (lists []*[]reports.Profile) {
+	if r.Run != nil {
+		lists = append(lists, &r.Profiles)
+	}
+	if b := r.Bench; b != nil {
+		for _, cells := range [][]reports.Cell{b.Cells, b.Baseline} {
+			for i := range cells {
+				lists = append(lists, &cells[i].Profiles)
+			}
+		}
+	}
+	return lists
+}

@@ -1,0 +1,81 @@
+package reports
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Table is rows of text that every rendering shows. It is not yet escaped.
+type Table struct {
+	Title  string
+	Header []string
+	Rows   [][]string
+}
+
+// Tables returns a benchmark's or a comparison's figures.
+func (r *Result) Tables() []Table {
+	var tables []Table
+	if c := r.Comparison; c != nil {
+		tables = append(tables, c.changeTable(), c.growthTable())
+	}
+	if b := r.Bench; b != nil {
+		for _, race := range b.Races {
+			tables = append(tables, race.table())
+		}
+		if r.Comparison == nil { // which has the same medians
+			tables = append(tables, b.table())
+		}
+	}
+	return slices.DeleteFunc(tables, func(t Table) bool { return len(t.Rows) == 0 })
+}
+
+func (b *Bench) table() Table {
+	t := Table{Title: "Medians, with confidence intervals", Header: []string{"benchmark", string(Throughput), string(TailLatency), string(Memory), "repeats"}}
+	for _, c := range b.Cells {
+		t.Rows = append(t.Rows, []string{
+			c.Name, Throughput.Summary(c.Throughput), TailLatency.Summary(c.P99), Memory.Summary(c.Memory), fmt.Sprint(len(c.Throughput.Samples)),
+		})
+	}
+	return t
+}
+
+func (r Race) table() Table {
+	times := func(ratio float64) string { return fmt.Sprintf("%.2fx", ratio) }
+	t := Table{Title: r.Backend + " against " + r.Rival, Header: []string{"workload", r.Backend, r.Rival, "ratio"}}
+	if r.Checked {
+		t.Title = r.Backend + ", with every read checked, against " + r.Rival
+	}
+	for _, h := range r.Heats {
+		t.Rows = append(t.Rows, []string{h.Name, Throughput.Format(h.Ours), Throughput.Format(h.Theirs), times(h.Ratio)})
+	}
+	t.Rows = append(t.Rows, []string{"geometric mean", "", "", times(r.GeometricMean)}, []string{"worst", "", "", times(r.Worst)})
+	return t
+}
+
+func (c *Comparison) changeTable() Table {
+	t := Table{Title: "Old against new", Header: []string{"benchmark", "metric", "old", "new", "change", "limit", "p", "outcome"}}
+	for i, change := range c.Changes {
+		m, cell := change.Metric, change.Cell
+		if i > 0 && c.Changes[i-1].Cell == cell {
+			cell = ""
+		}
+		t.Rows = append(t.Rows, []string{
+			cell, string(m), m.Summary(change.Old), m.Summary(change.New),
+			fmt.Sprintf("%+.1f%%", 100*change.Delta), Percent(change.Threshold), fmt.Sprintf("%.3f", change.P), string(change.Outcome),
+		})
+	}
+	return t
+}
+
+func (c *Comparison) growthTable() Table {
+	t := Table{Title: "Functions that grew, in CPU time an event", Header: []string{"benchmark", "function", "old", "new"}}
+	for _, g := range c.Growth {
+		t.Rows = append(t.Rows, []string{g.Cell, g.Function, Nanoseconds(g.Old), Nanoseconds(g.New)})
+	}
+	return t
+}
+
+func (c Change) String() string {
+	m := c.Metric
+	return fmt.Sprintf("%s of %s went from %s to %s (%+.1f%%)", m, c.Cell, m.Format(c.Old.Median), m.Format(c.New.Median), 100*c.Delta)
+}
