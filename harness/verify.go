@@ -104,6 +104,9 @@ func reproduce(ctx context.Context, result *reports.Result, differences []proper
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		if n := result.Witnesses[knownDifference+d.Name]; n > 0 {
+			check.Note += fmt.Sprintf("; %d generated cases met it", n)
+		}
 		if check.Verdict == reports.Fail && result.Verdict != reports.Fail {
 			result.Verdict, result.Reason = reports.Fail, check.Name+" is not as it is known"
 		}

@@ -85,9 +85,13 @@ func (i *Installation) Submit(ctx context.Context, job Job, cluster Cluster) (ru
 	return run, err
 }
 
+// api checks both addresses.
 func (c Cluster) api() (api, error) {
 	if u, err := url.Parse(c.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
 		return api{}, fmt.Errorf("%q is not the URL of a Flink cluster, such as http://localhost:8081", c.URL)
+	}
+	if host, _, err := net.SplitHostPort(c.EventsAddress); c.EventsAddress != "" && (err != nil || host == "" || net.ParseIP(host).IsUnspecified()) {
+		return api{}, fmt.Errorf("%q is not a host and port that TaskManagers can connect to", c.EventsAddress)
 	}
 	client := &http.Client{Timeout: requestTimeout, Transport: &http.Transport{Proxy: http.ProxyFromEnvironment}}
 	return api{client, strings.TrimRight(c.URL, "/")}, nil

@@ -13,9 +13,9 @@ import (
 	"sync"
 )
 
-// A JVM is a child process that ends when its standard input does, and so
+// A jvm is a child process that ends when its standard input does, and so
 // never outlives this one.
-type JVM struct {
+type jvm struct {
 	cmd *exec.Cmd
 	in  io.Writer
 	out io.Reader
@@ -23,23 +23,9 @@ type JVM struct {
 	wait func() error
 }
 
-// Start runs the main of a class of Flink's, with the JVM's options before it and
-// its arguments after it, until ctx is done or the JVM is stopped. Its files go
-// into dir, and what it prints into a log there. The adapter is not on its class
-// path, so it can be part of a cluster like any other.
-func (i *Installation) Start(ctx context.Context, dir string, options []string, class string, args ...string) (*JVM, error) {
-	lifeline, err := os.MkdirTemp(dir, "lifeline-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.CopyFS(lifeline, sources); err != nil {
-		return nil, err
-	}
-	return i.start(ctx, dir, slices.Concat(options, []string{"-cp", i.libraries, lifeline + "/java/Lifeline.java", class}, args))
-}
-
-// startAdapter runs the main of one of the adapter's classes.
-func (i *Installation) startAdapter(ctx context.Context, dir string, options []string, classAndArgs ...string) (*JVM, error) {
+// startAdapter runs the main of one of the adapter's classes, until ctx is done or
+// the JVM is stopped. Its files and its log go into dir.
+func (i *Installation) startAdapter(ctx context.Context, dir string, options []string, classAndArgs ...string) (*jvm, error) {
 	return i.start(ctx, dir, slices.Concat(options, []string{"-cp", classPath(i.adapter, i.libraries)}, classAndArgs))
 }
 
@@ -50,7 +36,7 @@ var commonOptions = []string{
 	"--add-opens=java.base/java.util=ALL-UNNAMED", "--add-opens=java.base/java.lang=ALL-UNNAMED",
 }
 
-func (i *Installation) start(ctx context.Context, dir string, args []string) (*JVM, error) {
+func (i *Installation) start(ctx context.Context, dir string, args []string) (*jvm, error) {
 	log, err := os.CreateTemp(dir, "jvm-*.log")
 	if err != nil {
 		return nil, err
@@ -66,7 +52,7 @@ func (i *Installation) start(ctx context.Context, dir string, args []string) (*J
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start java: %w", err)
 	}
-	return &JVM{cmd: cmd, in: in, out: out, wait: sync.OnceValue(func() error {
+	return &jvm{cmd: cmd, in: in, out: out, wait: sync.OnceValue(func() error {
 		if err := cmd.Wait(); err != nil {
 			return cmp.Or(context.Cause(ctx), fmt.Errorf("java ended with %w: %s", err, gist(log.Name())))
 		}
@@ -74,11 +60,8 @@ func (i *Installation) start(ctx context.Context, dir string, args []string) (*J
 	})}, nil
 }
 
-// Pid returns the number of the process.
-func (j *JVM) Pid() int { return j.cmd.Process.Pid }
-
-// Stop kills the JVM, and waits until it is gone.
-func (j *JVM) Stop() {
+// stop kills the JVM, and waits until it is gone.
+func (j *jvm) stop() {
 	_ = j.cmd.Process.Kill() // it may have ended already
 	_ = j.wait()
 }

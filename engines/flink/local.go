@@ -48,31 +48,31 @@ func (i *Installation) Run(ctx context.Context, job Job, local Local) (Measureme
 	}
 	defer events.stop()
 	args := []string{"keystress.Lifeline", "keystress.LocalRun", setting("memory", cmp.Or(local.Memory, DefaultMemory)), setting("warm-ups", local.WarmUps)}
-	jvm, err := i.startAdapter(ctx, local.Dir, options, append(args, job.args(events)...)...)
+	java, err := i.startAdapter(ctx, local.Dir, options, append(args, job.args(events)...)...)
 	if err != nil {
 		return Measurements{}, err
 	}
-	defer jvm.Stop()
-	f, err := readFigures(jvm)
+	defer java.stop()
+	f, err := readFigures(java)
 	if err != nil {
 		return Measurements{}, err
 	}
 	m := Measurements{SourceRate: float64(f["source-events"]) / max(f.elapsed("source-").Seconds(), 1e-6), Items: f["items"], HeapBytes: f["heap-bytes"]}
-	if memory, err := (&process.Process{Pid: int32(jvm.Pid())}).MemoryInfoWithContext(ctx); err == nil {
+	if memory, err := (&process.Process{Pid: int32(java.cmd.Process.Pid)}).MemoryInfoWithContext(ctx); err == nil {
 		m.ResidentBytes = int64(memory.RSS)
 	}
 	m.Totals, err = f.totals(job.Parallelism)
 	return m, err
 }
 
-func readFigures(jvm *JVM) (figures, error) {
-	f, report := figures{}, decoder{in: bufio.NewReader(jvm.out)}
+func readFigures(java *jvm) (figures, error) {
+	f, report := figures{}, decoder{in: bufio.NewReader(java.out)}
 	for range report.count() {
 		name := report.text()
 		f[name] = report.number()
 	}
 	if report.err != nil {
-		return nil, cmp.Or(jvm.wait(), report.err)
+		return nil, cmp.Or(java.wait(), report.err)
 	}
 	return f, nil
 }

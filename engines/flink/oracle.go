@@ -19,7 +19,7 @@ import (
 type Oracle struct {
 	// Conditions apply to every case that this value runs.
 	Conditions
-	jvm     *JVM
+	java    *jvm
 	request *bufio.Writer
 	reply   *decoder
 }
@@ -37,11 +37,11 @@ type Conditions struct {
 // Its files go into dir.
 func (i *Installation) StartOracle(ctx context.Context, backend StateBackend, dir string) (*Oracle, error) {
 	// Calls are short, so the optimizing compiler would not repay its time.
-	jvm, err := i.startAdapter(ctx, dir, []string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"}, "keystress.Oracle", string(backend), ".")
+	java, err := i.startAdapter(ctx, dir, []string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"}, "keystress.Oracle", string(backend), ".")
 	if err != nil {
 		return nil, err
 	}
-	return &Oracle{jvm: jvm, request: bufio.NewWriter(jvm.in), reply: &decoder{in: bufio.NewReader(jvm.out)}}, nil
+	return &Oracle{java: java, request: bufio.NewWriter(java.in), reply: &decoder{in: bufio.NewReader(java.out)}}, nil
 }
 
 // Under returns an oracle that shares o's JVM, and has other conditions.
@@ -52,7 +52,7 @@ func (o *Oracle) Under(conditions Conditions) *Oracle {
 }
 
 // Stop ends the oracle's JVM.
-func (o *Oracle) Stop() { o.jvm.Stop() }
+func (o *Oracle) Stop() { o.java.stop() }
 
 // The requests that are no calls of a case. A state is declared by its kind.
 const (
@@ -156,7 +156,7 @@ func (o *Oracle) ask(call script.Call) (script.Answer, error) {
 	answer := script.Answer{Found: o.reply.flag(), Field: o.reply.text(), Values: o.reply.numbers()}
 	switch {
 	case o.reply.err != nil:
-		return script.Answer{}, cmp.Or(o.jvm.wait(), o.reply.err)
+		return script.Answer{}, cmp.Or(o.java.wait(), o.reply.err)
 	case exception != "":
 		return script.Answer{}, thrown(exception)
 	}

@@ -1,0 +1,182 @@
+package flink
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/engines/script"
+	"github.com/keystress/keystress/loadgen"
+)
+
+// The tests on real Flink are in harness/flink.
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got error %v, want one with %q", err, text)
+	}
+}
+
+func homeWith(t *testing.T, jar string) string {
+	home := t.TempDir()
+	if err := errors.Join(os.Mkdir(filepath.Join(home, "lib"), 0o777), os.WriteFile(filepath.Join(home, "lib", jar), nil, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	return home
+}
+
+func TestFindSaysWhatIsMissing(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	for home, want := range map[string]string{
+		"":                                   `FLINK_HOME is not set; run "make flink"`,
+		t.TempDir():                          "has no flink-dist jar",
+		homeWith(t, "flink-dist-2.20.0.jar"): "has flink-dist-2.20.0.jar",
+		homeWith(t, "flink-dist-2.2.1.jar"):  "no java on PATH",
+	} {
+		t.Setenv("FLINK_HOME", home)
+		_, err := Find(t.Context())
+		if wantError(t, err, want); !errors.Is(err, ErrNotInstalled) {
+			t.Errorf("%v is not ErrNotInstalled", err)
+		}
+	}
+}
+
+func TestRootCause(t *testing.T) {
+	trace := "Outer: a\n\tat x\nCaused by: Middle\n\tat y\nCaused by: Inner: b\n\tat z\n"
+	if got := rootCause(trace); got != "Inner: b" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// times is a source that gives one event at each read.
+type times []int64
+
+func (s *times) Read(_ context.Context, events []loadgen.Event[int64]) (int, error) {
+	if len(*s) == 0 {
+		return 0, io.EOF
+	}
+	events[0], *s = loadgen.Event[int64]{Time: (*s)[0], Key: 1, Field: 2, Value: (*s)[0]}, (*s)[1:]
+	return 1, nil
+}
+
+func TestSkippedEventsStillMoveTheClock(t *testing.T) {
+	var written bytes.Buffer
+	if err := WriteEvents(t.Context(), &written, &times{5, 9, 7, 12}, 2); err != nil {
+		t.Fatal(err)
+	}
+	var got []int64
+	d := decoder{in: bufio.NewReader(&written)}
+	for size := d.count(); size > 0; size = d.count() {
+		for range size / 8 {
+			got = append(got, d.number())
+		}
+	}
+	if got, want := append(got, d.number()), []int64{9, 1, 2, 7, 12, 1, 2, 12, 12}; d.err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v and error %v, want %v", got, d.err, want)
+	}
+}
+
+func TestEventsNeedTheToken(t *testing.T) {
+	broken := errors.New("the trace is broken")
+	server, ctx, err := serveEvents(t.Context(), "127.0.0.1:0", func(_ context.Context, w io.Writer, from int64) error {
+		_, _ = w.Write([]byte{byte(from)})
+		return broken
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer server.stop()
+	fetch := func(token string) []byte {
+		conn, err := net.Dial("tcp", server.address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		_, _ = conn.Write(appendNumber([]byte(token), 7))
+		got, _ := io.ReadAll(conn)
+		return got
+	}
+	if got := fetch(strings.Repeat("x", len(server.token))); len(got) > 0 || ctx.Err() != nil {
+		t.Errorf("a wrong token got %v, and left the job with %v", got, ctx.Err())
+	}
+	if got := fetch(server.token); !bytes.Equal(got, []byte{7}) {
+		t.Errorf("the token got %v", got)
+	}
+	if <-ctx.Done(); !errors.Is(context.Cause(ctx), broken) {
+		t.Errorf("the job ended with %v", context.Cause(ctx))
+	}
+}
+
+func TestUnfitClustersAreRefused(t *testing.T) {
+	const fit = `{"flink-version": "2.2.0", "slots-total": 4, "slots-available": 4}`
+	for want, overview := range map[string]string{
+		"not that of Flink's REST API": "<html>",
+		`runs Flink "1.20.1"`:          strings.Replace(fit, "2.2.0", "1.20.1", 1),
+		"1 free slots":                 strings.Replace(fit, "4}", "1}", 1),
+		"execution.checkpointing.dir":  fit,
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.WriteString(w, map[string]string{"/overview": overview, "/jobmanager/config": "[]"}[r.URL.Path])
+		}))
+		_, err := new(Installation).Submit(t.Context(), Job{Parallelism: 2}, Cluster{URL: server.URL})
+		wantError(t, err, want)
+		server.Close()
+	}
+	_, err := new(Installation).Submit(t.Context(), Job{}, Cluster{URL: "jobmanager"})
+	wantError(t, err, "is not the URL")
+	_, err = Cluster{URL: "http://127.0.0.1", EventsAddress: "0.0.0.0:9000"}.api()
+	wantError(t, err, "TaskManagers can connect to")
+}
+
+func TestCasesAreRefusedOrRestricted(t *testing.T) {
+	loop := script.Step{Op: script.Entries, Body: []script.Step{{Op: script.Sweep}, {Op: script.Get}}}
+	for want, c := range map[string]*script.Case{
+		`op "sweep"`:  {Steps: []script.Step{loop}},
+		"no settings": {Fail: &script.Failure{}},
+	} {
+		wantError(t, refuse(c), want)
+		if err := refuse(Restrict(c)); err != nil {
+			t.Errorf("once restricted: %v", err)
+		}
+	}
+}
+
+// Sorting must not mend a loop: a repeated entry and a wrong get stay as they were.
+func TestLoopsAreSortedAndNothingElse(t *testing.T) {
+	c := &script.Case{States: []script.State{{Kind: keyed.MapKind}}}
+	loop := &script.Step{Op: script.Entries, Each: script.EachGet}
+	fields, gets := []string{"c", "a", "c", "b"}, int64(0)
+	sorted := inOrder(c, loop, func(call script.Call) (a script.Answer, _ error) {
+		switch {
+		case call.Op == script.Next && len(fields) > 0:
+			a, fields = script.Answer{Found: true, Field: fields[0]}, fields[1:]
+		case call.Op == script.Get:
+			gets++
+			a = script.Answer{Found: true, Value: gets}
+		}
+		return a, nil
+	})
+	var got string
+	err := script.Execute(c, loop, func(call script.Call) (script.Answer, error) {
+		a, err := sorted(call)
+		if call.Op == script.Get {
+			got += call.Field + a.Spell(keyed.MapKind, call.Op)
+		}
+		return a, err
+	})
+	if want := "a2b4c1c3"; err != nil || got != want {
+		t.Errorf("got %q and error %v, want %q", got, err, want)
+	}
+}

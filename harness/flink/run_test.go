@@ -1,0 +1,134 @@
+package flink
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/keystress/keystress/engines/flink"
+	"github.com/keystress/keystress/engines/pebble"
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/workload"
+	"github.com/keystress/keystress/loadgen/trace"
+	"github.com/keystress/keystress/properties"
+	"github.com/keystress/keystress/properties/fault"
+	"github.com/keystress/keystress/reports"
+)
+
+// wantOneDigest runs a configuration on four backends.
+func wantOneDigest(t *testing.T, c harness.Config) {
+	c.Backend = inMemory
+	want := mustPass(t, c)
+	for _, c.Backend = range []harness.Backend{{Name: "pebble", Open: pebble.Open}, Heap, RocksDB} {
+		if got := mustPass(t, c); got.Digest != want.Digest || !slices.Equal(got.SubtaskEvents, want.SubtaskEvents) {
+			t.Errorf("%s gave %s on subtasks %v, and memory %s on %v", c.Backend.Name, got.Digest, got.SubtaskEvents, want.Digest, want.SubtaskEvents)
+		}
+	}
+}
+
+func TestEveryWorkloadHasOneDigest(t *testing.T) {
+	needFlink(t)
+	for _, w := range workload.Stock() {
+		if w.Name != workload.Mixed.Name {
+			t.Run(w.Name, func(t *testing.T) { wantOneDigest(t, smallRun(w, inMemory)) })
+		}
+	}
+	t.Run("string keys and padded values", func(t *testing.T) {
+		c := smallRun(workload.Clicks, inMemory)
+		c.Load.KeySize, c.ValueSize, c.KeyGroups = 16, 100, 7
+		wantOneDigest(t, c)
+	})
+}
+
+func TestATraceOnStandardInput(t *testing.T) {
+	needFlink(t)
+	// Times go back, and the last event makes due a timer on another subtask.
+	const rows = "time,key\n0,é\n1000,b\n10,é\n1100,c\n1200,é\n5000,a\n"
+	stdin := strings.NewReader(rows)
+	c := smallRun(workload.Visits, Heap)
+	c.TTL = 300 * time.Millisecond
+	c.Trace = &harness.Trace{
+		Open:    func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil },
+		Options: trace.Options{Name: "-", Key: []string{"key"}, Time: "time"},
+	}
+	if result := mustPass(t, c); result.Events != 6 || result.Outputs != 4 {
+		t.Errorf("got %d events and %d outputs, want 6 and 4", result.Events, result.Outputs)
+	}
+}
+
+func TestAWarmedRunMeasuresItsSourceAndState(t *testing.T) {
+	needFlink(t)
+	c := smallRun(workload.Count, Heap)
+	c.Load.Events, c.Load.Keys, c.TTL, c.NoVerify = 100_000, 1_000_000, 0, true
+	got, err := harness.Run(t.Context(), c)
+	wantVerdict(t, reports.Unchecked, got, err)
+	c.Backend, c.NoVerify = inMemory, false
+	want := mustPass(t, c)
+	if got.Digest != want.Digest || got.State.Items != want.State.Items || len(got.Checks) != 1 {
+		t.Errorf("got digest %s, %d items and checks %v; want %s, %d and one", got.Digest, got.State.Items, got.Checks, want.Digest, want.State.Items)
+	}
+}
+
+// Flink is given another TTL than the model.
+func TestAnotherDigestFails(t *testing.T) {
+	needFlink(t)
+	c := smallRun(workload.Clicks, Heap)
+	c.NoVerify = true
+	result, err := harness.Run(t.Context(), c)
+	must(t, err)
+	c.NoVerify, c.TTL = false, c.TTL+time.Millisecond
+	model, err := expect(t.Context(), c)
+	compare(result, model)
+	wantVerdict(t, reports.Fail, result, err)
+}
+
+func TestLostEventsFailEvenUnchecked(t *testing.T) {
+	r := &run{Config: harness.Config{NoVerify: true}, input: &input{whole: reports.Run{Events: 10}}, result: new(reports.Result)}
+	r.record(flink.Totals{SubtaskEvents: []int64{4, 5}})
+	err := r.judge(t.Context())
+	wantVerdict(t, reports.Fail, r.result, err)
+}
+
+func TestTheModelSplitsToFitItsMemory(t *testing.T) {
+	c := smallRun(workload.Visits, inMemory)
+	c.Load.Skew = 0 // one key is never split, so a hot one would have to fit
+	want := mustPass(t, c)
+	c.CheckMemory = 32 << 10
+	got, err := expect(t.Context(), c)
+	if must(t, err); got.parts < 2 || spell(got.digest) != want.Digest || got.outputs != want.Outputs {
+		t.Errorf("got %+v, want several parts with the digest %s of %d outputs", got, want.Digest, want.Outputs)
+	}
+}
+
+func TestWhatFlinkCannotHonourIsRefused(t *testing.T) {
+	impostor := workload.Pairs
+	impostor.Name = workload.Count.Name
+	for want, change := range map[string]func(*harness.Config){
+		"--fault":          func(c *harness.Config) { c.Fault = fault.All()[0] },
+		"--drift":          func(c *harness.Config) { c.Drift = time.Millisecond },
+		"--clock":          func(c *harness.Config) { c.WallClock = true },
+		"--rate":           func(c *harness.Config) { c.Rate = 10 },
+		"--duration":       func(c *harness.Config) { c.Duration = time.Second },
+		"--cache":          func(c *harness.Config) { c.Resources.Cache = 1 << 20 },
+		"--print":          func(c *harness.Config) { c.Print = io.Discard },
+		"--flink-events":   func(c *harness.Config) { c.FlinkEvents = "127.0.0.1:0" },
+		"--memory":         func(c *harness.Config) { c.FlinkCluster, c.Resources.Memory = "none", 1<<30 },
+		`workload "mixed"`: func(c *harness.Config) { c.Workload = workload.Mixed },
+		`workload "count"`: func(c *harness.Config) { c.Workload = impostor },
+	} {
+		c := smallRun(workload.Count, RocksDB)
+		change(&c)
+		if _, err := harness.Run(t.Context(), c); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("got error %v, want one about %s", err, want)
+		}
+	}
+	_, verifyErr := harness.Verify(t.Context(), harness.Cases{Backend: Heap, Fault: fault.All()[0]}, properties.Suite{})
+	_, selftestErr := harness.Selftest(t.Context(), harness.Cases{Backend: Heap}, 1, nil)
+	for _, err := range []error{verifyErr, selftestErr} {
+		if err == nil || !strings.HasPrefix(err.Error(), "faults are planted") {
+			t.Errorf("got error %v, want one about faults", err)
+		}
+	}
+}
