@@ -34,7 +34,7 @@ type OperatorInput[In any] struct {
 const operatorCases = 100
 
 // CheckOperator is [TestOperator] without go test, for one seed. It fails only if
-// the job cannot be opened or ctx is done.
+// there is no input, the job cannot be opened or ctx is done.
 func CheckOperator[In, K, Out any](ctx context.Context, job keyed.Job[In, K, Out], input OperatorInput[In], seed uint64) (*reports.Result, error) {
 	s, err := newOperatorSuite(ctx, job, input, seed)
 	if err != nil {
@@ -53,13 +53,24 @@ type operatorSuite[In, K, Out any] struct {
 	seed     uint64
 	ttls     []int64
 	promises []promise.Promise
-	hung     bool // and so may still be using the suite
+	// halted, if set, says why no more cases are run.
+	halted string
 }
 
 // An operatorCase is records, and whether they are just as the user gave them.
 type operatorCase[In any] struct {
 	records []operatorcheck.Record[In]
 	whole   bool
+}
+
+func (c operatorCase[In]) shorter() iter.Seq[operatorCase[In]] {
+	return func(yield func(operatorCase[In]) bool) {
+		for records := range search.Shorter(c.records) {
+			if !yield(operatorCase[In]{records, c.whole}) {
+				return
+			}
+		}
+	}
 }
 
 type operatorFailure[In any] = search.Counterexample[operatorCase[In]]
@@ -106,14 +117,15 @@ func (s *operatorSuite[In, K, Out]) generate(p *gopter.GenParameters, index int)
 }
 
 func (s *operatorSuite[In, K, Out]) check(ctx context.Context, p promise.Promise, c operatorCase[In]) *promise.Violation {
-	if s.hung || ctx.Err() != nil {
+	if s.halted != "" || ctx.Err() != nil {
 		return nil
 	}
 	found := make(chan *promise.Violation, 1)
 	broken := watch.Run(watch.Options{Progress: func() int64 { return 0 }, Limit: 2 * time.Minute}, func() {
 		found <- s.Check(ctx, p, c.records, c.whole)
 	})
-	if s.hung = len(found) == 0; s.hung {
+	if len(found) == 0 {
+		s.halted = "the operator has hung" // and may still be using the suite
 		return broken
 	}
 	return cmp.Or(<-found, broken)
@@ -121,20 +133,17 @@ func (s *operatorSuite[In, K, Out]) check(ctx context.Context, p promise.Promise
 
 // search runs a number of cases or, if there is a budget, as many as fit in it.
 func (s *operatorSuite[In, K, Out]) search(ctx context.Context, p promise.Promise, cases int, budget time.Duration) *operatorFailure[In] {
-	property := search.Property[operatorCase[In]]{
-		ShrinkBudget: DefaultShrinkBudget,
-		Run:          func(c operatorCase[In]) *promise.Violation { return s.check(ctx, p, c) },
-		Simpler: func(c operatorCase[In]) iter.Seq[operatorCase[In]] {
-			return func(yield func(operatorCase[In]) bool) {
-				for records := range search.Shorter(c.records) {
-					if !yield(operatorCase[In]{records, c.whole}) {
-						return
-					}
-				}
-			}
-		},
+	property := search.Property[operatorCase[In]]{ShrinkBudget: DefaultShrinkBudget, Simpler: operatorCase[In].shorter}
+	var first *promise.Violation
+	property.Run = func(c operatorCase[In]) *promise.Violation {
+		v := s.check(ctx, p, c)
+		// Shrinking must not slide to records that the operator is right to refuse.
+		if first = cmp.Or(first, v); v != nil && v.Problem == operatorcheck.Refused && v.Actual != first.Actual {
+			return nil
+		}
+		return v
 	}
-	for i, start := 0, time.Now(); ctx.Err() == nil && !s.hung && (budget == 0 && i < cases || time.Since(start) < budget); i++ {
+	for i, start := 0, time.Now(); ctx.Err() == nil && s.halted == "" && (budget == 0 && i < cases || time.Since(start) < budget); i++ {
 		property.Generate = func(parameters *gopter.GenParameters) operatorCase[In] { return s.generate(parameters, i) }
 		if failure := property.Check(ctx, search.Seed(s.seed, string(p), i)); failure != nil {
 			return failure
@@ -155,9 +164,13 @@ func (s *operatorSuite[In, K, Out]) judge(result *reports.Result, p promise.Prom
 			result.Verdict, result.Reason = reports.Fail, v.Problem
 		}
 		result.Violations = append(result.Violations, v)
-	case s.hung || s.Witnesses[hazard.Name] == 0:
+		if p == promise.Deterministic {
+			// Every other comparison would fail too, and blame the wrong cause.
+			s.halted = cmp.Or(s.halted, "two plain runs must agree first")
+		}
+	case s.halted != "" || s.Witnesses[hazard.Name] == 0:
 		if row.Verdict = reports.Inconclusive; result.Verdict == reports.Pass {
-			result.Verdict, result.Reason = reports.Inconclusive, "it never happened that "+hazard.Meaning+"; give it more events"
+			result.Verdict, result.Reason = reports.Inconclusive, cmp.Or(s.halted, "it never happened that "+hazard.Meaning+"; give it more events")
 		}
 	}
 	result.Promises = append(result.Promises, row)

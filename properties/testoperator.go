@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -40,37 +41,45 @@ func TestOperator[In, K, Out any](t *testing.T, job keyed.Job[In, K, Out], input
 	}
 	for _, p := range s.promises {
 		t.Run(string(p), func(t *testing.T) {
-			failure := s.replayCorpus(t, corpus, p)
-			if failure == nil {
-				failure = s.search(t.Context(), p, cases, settings.Budget/time.Duration(len(s.promises)))
-			}
-			result := newTestResult(t, settings.Seed)
-			result.Verdict, result.Witnesses = reports.Pass, s.Witnesses
-			if s.judge(result, p, failure); failure != nil {
-				result.Promises, result.Violations[0].CaseFile = nil, saveRecords(t, corpus, p, failure.Case.records)
-			}
-			conclude(t, result)
+			s.test(t, p, corpus, cases, settings.Budget/time.Duration(len(s.promises)))
 		})
 	}
 }
 
-func (s *operatorSuite[In, K, Out]) replayCorpus(t *testing.T, dir string, p promise.Promise) *operatorFailure[In] {
-	paths, _ := filepath.Glob(filepath.Join(dir, string(p)+"-*.json")) // a bad pattern finds none
-	for _, path := range paths {
-		var saved savedRecords[In]
-		data, err := os.ReadFile(path)
-		if err = cmp.Or(err, json.Unmarshal(data, &saved)); err == nil && saved.Format != savedRecordsFormat {
-			err = fmt.Errorf("it has format %d, and this keystress reads %d", saved.Format, savedRecordsFormat)
+func (s *operatorSuite[In, K, Out]) test(t *testing.T, p promise.Promise, corpus string, cases int, budget time.Duration) {
+	if s.halted != "" {
+		t.Skip("not checked: " + s.halted) // an earlier subtest has failed for that
+	}
+	failure, path := s.replayCorpus(t, corpus, p)
+	if failure == nil {
+		if failure = s.search(t.Context(), p, cases, budget); failure != nil {
+			path = saveRecords(t, corpus, p, failure.Case.records)
 		}
+	}
+	result := newTestResult(t, s.seed)
+	result.Verdict, result.Witnesses = reports.Pass, s.Witnesses
+	if s.judge(result, p, failure); failure != nil {
+		result.Promises, result.Violations[0].CaseFile = nil, path
+	}
+	conclude(t, result)
+}
+
+// replayCorpus returns the first saved case that still fails, and its file.
+func (s *operatorSuite[In, K, Out]) replayCorpus(t *testing.T, dir string, p promise.Promise) (*operatorFailure[In], string) {
+	names, _ := fs.Glob(os.DirFS(dir), string(p)+"-*.json") // the pattern is valid
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		records, err := loadRecords[In](path)
 		if err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
-		c := operatorCase[In]{saved.Records, true}
+		c := operatorCase[In]{records, true}
 		if v := s.check(t.Context(), p, c); v != nil {
-			return &operatorFailure[In]{Case: c, Violation: v}
+			t.Logf("the records in %s still fail", path)
+			return &operatorFailure[In]{Case: c, Violation: v}, path
 		}
 	}
-	return nil
+	return nil, ""
 }
 
 const savedRecordsFormat = 1
@@ -78,6 +87,15 @@ const savedRecordsFormat = 1
 type savedRecords[In any] struct {
 	Format  int                        `json:"format"`
 	Records []operatorcheck.Record[In] `json:"records"`
+}
+
+func loadRecords[In any](path string) ([]operatorcheck.Record[In], error) {
+	var saved savedRecords[In]
+	data, err := os.ReadFile(path)
+	if err = cmp.Or(err, json.Unmarshal(data, &saved)); err == nil && saved.Format != savedRecordsFormat {
+		err = fmt.Errorf("it has format %d, and this keystress reads %d", saved.Format, savedRecordsFormat)
+	}
+	return saved.Records, err
 }
 
 // saveRecords returns the file's path, or "" if the records cannot be saved.
@@ -91,6 +109,7 @@ func saveRecords[In any](t *testing.T, dir string, p promise.Promise, records []
 	path, err := saveNew(dir, p, append(data, '\n'))
 	if err != nil {
 		t.Errorf("save the failing records: %v", err)
+		return ""
 	}
 	t.Logf("the records are in %s, and will be run first from now on", path)
 	return path

@@ -20,7 +20,9 @@ type Driver[In, K, Out any] struct {
 }
 
 // NewDriver opens a job, whose Source and Checkpoints it ignores. Without a
-// Time, the clock starts at 0 and moves only by Advance.
+// Time, the clock starts at 0 and moves only by Advance. The job fails once ctx
+// is done, so a test that passes its own context defers Close: a cleanup function
+// would run too late.
 func NewDriver[In, K, Out any](ctx context.Context, job Job[In, K, Out]) (_ *Driver[In, K, Out], err error) {
 	d := &Driver[In, K, Out]{ctx: ctx}
 	if job.Checkpoints = (Checkpoints{}); job.Sink == nil {
@@ -70,7 +72,8 @@ func (d *Driver[In, K, Out]) Advance(to int64) error {
 	return d.send(nil, nil)
 }
 
-// Outputs returns the values emitted since it was last called, if the job has no Sink.
+// Outputs returns the values emitted since it was last called, if the job has
+// no Sink. They are not copies, so an operator that reuses its outputs needs a Sink.
 func (d *Driver[In, K, Out]) Outputs() (values []Out) {
 	for _, output := range d.outputs {
 		values = append(values, output.Value)

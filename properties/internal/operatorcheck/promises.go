@@ -3,11 +3,9 @@ package operatorcheck
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
 
-	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/engines/memory"
 	"github.com/keystress/keystress/properties/check"
@@ -33,7 +31,7 @@ func (c *Checker[In, K, Out]) Check(ctx context.Context, p promise.Promise, reco
 	plain, err := c.run(ctx, records, way{})
 	if err != nil {
 		if v := check.Violation(err); p == promise.Deterministic && (v != nil || whole) {
-			return cmp.Or(v, &promise.Violation{Promise: p, Problem: "the operator failed", Actual: err.Error()})
+			return cmp.Or(v, refusal(err))
 		}
 		return nil
 	}
@@ -52,6 +50,18 @@ func (c *Checker[In, K, Out]) Check(ctx context.Context, p promise.Promise, reco
 	default:
 		return x.survivesDrift()
 	}
+}
+
+// Refused is the problem of a violation whose Actual is the operator's own error.
+const Refused = "the operator returned an error"
+
+func refusal(err error) *promise.Violation {
+	v := &promise.Violation{Promise: promise.Deterministic, Problem: Refused}
+	if located, ok := errors.AsType[*keyed.Error](err); ok {
+		v.Where, err = located.Where(), located.Err
+	}
+	v.Actual = err.Error()
+	return v
 }
 
 // A comparison holds other ways of running some records against a first.
@@ -79,25 +89,15 @@ func (x comparison[In, K, Out]) against(w way, how, cause string) (transcript, *
 		return other, &promise.Violation{Promise: x.promise, Problem: "the operator fails " + how, Actual: err.Error(), Detail: cause}
 	}
 	for _, key := range x.keys(x.records) {
-		if want, got := x.first.outputs[key], other.outputs[key]; (w.only == nil || key == *w.only) && !slices.Equal(want, got) {
+		if want, got := x.first.outputs[key], other.outputs[key]; (w.only == nil || key == *w.only) && !slices.EqualFunc(want, got, output.same) {
+			want, got = fromDifference(want, got)
 			return other, &promise.Violation{
 				Promise: x.promise, Problem: "a key's outputs are different " + how, Key: x.showKey(key),
-				Expected: show(want) + " in a plain run of these records", Actual: show(got) + " " + how, Detail: cause,
+				Expected: showFirst(want) + ", as in a plain run", Actual: showFirst(got), Detail: cause,
 			}
 		}
 	}
 	return other, nil
-}
-
-func show(outputs []output) string {
-	shown := make([]string, len(outputs))
-	for i, o := range outputs {
-		shown[i] = o.shown
-	}
-	if len(shown) == 0 {
-		return "no output"
-	}
-	return reports.Printable(fmt.Sprintf("%.600s", strings.Join(shown, ", ")))
 }
 
 func (x comparison[In, K, Out]) deterministic() *promise.Violation {
@@ -128,7 +128,7 @@ func (x comparison[In, K, Out]) survivesRestore() (v *promise.Violation) {
 	var err error
 	every := 1 + len(x.records)/maxRestores
 	if x.first, err = x.run(x.ctx, x.records, way{sweepAfter: true}); err == nil {
-		_, v = x.against(way{sweepAfter: true, restore: func(i int) bool { return i%every == 0 }}, "with restores between the records",
+		_, v = x.against(way{sweepAfter: true, restoreEvery: every}, "with restores between the records",
 			"Likely cause: something is kept in a field of the operator, which no checkpoint holds, or a codec leaves out part of a value.")
 	}
 	if len(x.records) > 1 {
@@ -147,14 +147,14 @@ func (x comparison[In, K, Out]) cleanupIndependent() *promise.Violation {
 // backendIndependent uses a backend that takes its bytes back at the first
 // moment that the contract allows, as well as the job's own.
 func (x comparison[In, K, Out]) backendIndependent() *promise.Violation {
-	for _, backend := range []engines.Factory{trial.Strict(memory.Open), x.Job.Backend} {
-		if _, v := x.against(way{backend: backend}, "on another backend",
-			"Likely cause: a codec's Decode returns a value that shares memory with the bytes that it was given."); v != nil {
-			return v
-		}
+	_, v := x.against(way{backend: trial.Strict(memory.Open)}, "on a backend that reuses its buffers",
+		"Likely cause: a codec's Decode returns a value that shares memory with the bytes that it was given.")
+	if v == nil {
+		_, v = x.against(way{backend: x.Job.Backend}, "on the job's own backend",
+			"Likely cause: a fault in that backend. Check it with properties.TestBackend.")
 	}
 	x.witness(x.first.count())
-	return nil
+	return v
 }
 
 func (x comparison[In, K, Out]) survivesDrift() *promise.Violation {

@@ -6,10 +6,7 @@ package operatorcheck
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-
-	"github.com/davecgh/go-spew/spew"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/keyed"
@@ -38,8 +35,8 @@ type way struct {
 	backend     engines.Factory
 	// sweepBefore sweeps at each record's time, and sweepAfter only once it is handled.
 	sweepBefore, sweepAfter bool
-	// restore says after which records the job is restored from a checkpoint.
-	restore func(record int) bool
+	// restoreEvery, if positive, is the number of records between restores from a checkpoint.
+	restoreEvery int
 }
 
 // A transcript is what a run emitted.
@@ -47,12 +44,6 @@ type transcript struct {
 	outputs map[string][]output // by encoded key
 	swept   int64
 }
-
-// An output is rendered as it is emitted, since an operator may reuse it.
-type output struct{ exact, shown string }
-
-// printer follows pointers and leaves out their addresses, which differ from run to run.
-var printer = spew.ConfigState{SortKeys: true, SpewKeys: true, DisablePointerAddresses: true}
 
 func (c *Checker[In, K, Out]) keyOf(r Record[In]) string { return c.encode(c.Job.KeyBy.Key(r.Event)) }
 
@@ -104,34 +95,41 @@ func (c *Checker[In, K, Out]) run(ctx context.Context, records []Record[In], w w
 	job := c.job(w, func(s *keyed.Subtask) { subtasks = append(subtasks, s) })
 	job.Sink = keyed.Each(func(o keyed.Output[K, Out]) error {
 		key := c.encode(o.Key)
-		t.outputs[key] = append(t.outputs[key], output{printer.Sprintf("%#v", o.Value), printer.Sprintf("%v", o.Value)})
+		t.outputs[key] = append(t.outputs[key], render(o))
 		return nil
 	})
 	driver, err := keyed.NewDriver(ctx, job)
 	if err != nil {
 		return t, err
 	}
-	for i, record := range records {
-		if w.sweepBefore {
-			err = errors.Join(driver.Advance(record.At), driver.Sweep())
-		}
-		if err = cmp.Or(err, driver.Feed(record)); err == nil && w.sweepAfter {
-			err = driver.Sweep()
-		}
-		if err == nil && w.restore != nil && w.restore(i) {
-			var saved []byte
-			if saved, err = driver.Checkpoint(); err == nil {
-				err = driver.Restore(saved, max(job.Parallelism, 1))
-			}
-		}
-		if err != nil {
-			break
+	for i := 0; err == nil && i < len(records); i++ {
+		if err = feed(driver, records[i], w); err == nil && w.restoreEvery > 0 && i%w.restoreEvery == 0 {
+			err = restore(driver, job.Parallelism)
 		}
 	}
 	for _, s := range subtasks {
 		t.swept += s.Swept()
 	}
 	return t, cmp.Or(driver.Close(), err)
+}
+
+// feed relies on a driver that has failed giving that failure for each later call.
+func feed[In, K, Out any](driver *keyed.Driver[Record[In], K, Out], r Record[In], w way) (err error) {
+	if w.sweepBefore {
+		err = cmp.Or(driver.Advance(r.At), driver.Sweep())
+	}
+	if err = cmp.Or(err, driver.Feed(r)); w.sweepAfter {
+		err = cmp.Or(err, driver.Sweep())
+	}
+	return err
+}
+
+func restore[In, K, Out any](driver *keyed.Driver[In, K, Out], parallelism int) error {
+	saved, err := driver.Checkpoint()
+	if err != nil {
+		return err
+	}
+	return driver.Restore(saved, parallelism)
 }
 
 // keys returns the records' keys in the order of their first appearance.

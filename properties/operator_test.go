@@ -1,0 +1,348 @@
+package properties_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/engines/memory"
+	"github.com/keystress/keystress/properties"
+	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/reports"
+)
+
+type reading struct {
+	Sensor string
+	At     int64
+	Level  int
+}
+
+var readings = properties.OperatorInput[reading]{
+	Drift: time.Millisecond,
+	Generate: func(random *rand.Rand, i int) reading {
+		return reading{string(rune('a' + random.IntN(3))), int64(10 * i), random.IntN(8)}
+	},
+}
+
+var readingTTL = keyed.TTL{Millis: 55}
+
+// A processor is an operator in few lines: what opens it returns its Process, and
+// the variables of that closure are its fields. Errors from state end the job
+// even when they are dropped, as they are here.
+type processor[Out any] = func(*keyed.Context[string, Out], reading) error
+
+type closureOperator[Out any] struct {
+	open    func(*keyed.Subtask) processor[Out]
+	process processor[Out]
+}
+
+func (o *closureOperator[Out]) Open(sub *keyed.Subtask) error { o.process = o.open(sub); return nil }
+
+func (o *closureOperator[Out]) Process(c *keyed.Context[string, Out], r reading) error {
+	return o.process(c, r)
+}
+
+func readingJob[Out any](open func(*keyed.Subtask) processor[Out]) keyed.Job[reading, string, Out] {
+	return keyed.Job[reading, string, Out]{
+		KeyBy:    keyed.ByString(func(r reading) string { return r.Sensor }),
+		Time:     func(r reading) int64 { return r.At },
+		Operator: func() keyed.Operator[reading, string, Out] { return &closureOperator[Out]{open: open} },
+	}
+}
+
+// emitting returns a job that emits one number for each reading.
+func emitting(open func(*keyed.Subtask) func(reading) int) keyed.Job[reading, string, int] {
+	return readingJob(func(sub *keyed.Subtask) processor[int] {
+		number := open(sub)
+		return func(c *keyed.Context[string, int], r reading) error { c.Emit(number(r)); return nil }
+	})
+}
+
+func sumInState(ttl keyed.TTL) keyed.Job[reading, string, int] {
+	return emitting(func(sub *keyed.Subtask) func(reading) int {
+		state := keyed.NewValue(sub, "sum", keyed.Int(), ttl)
+		return func(r reading) int {
+			sum, _, _ := state.Get()
+			_ = state.Set(sum + r.Level)
+			return sum + r.Level
+		}
+	})
+}
+
+func sumInGoMap(*keyed.Subtask) func(reading) int {
+	sums := map[string]int{}
+	return func(r reading) int { sums[r.Sensor] += r.Level; return sums[r.Sensor] }
+}
+
+func sumInField(*keyed.Subtask) func(reading) int {
+	var sum int
+	return func(r reading) int { sum += r.Level; return sum }
+}
+
+func countInGlobal() keyed.Job[reading, string, int] {
+	var global int
+	return emitting(func(*keyed.Subtask) func(reading) int {
+		return func(reading) int { global++; return global }
+	})
+}
+
+func firstOfGoMap(*keyed.Subtask) func(reading) int {
+	set := map[int]bool{}
+	for i := range 100 {
+		set[i] = true
+	}
+	return func(reading) (first int) {
+		for first = range set {
+			break
+		}
+		return first
+	}
+}
+
+func subtaskIndex(sub *keyed.Subtask) func(reading) int {
+	return func(reading) int { return sub.Index() }
+}
+
+func indexOutOfRange(*keyed.Subtask) func(reading) int {
+	return func(r reading) int { return make([]int, 7)[r.Level] }
+}
+
+type aliasingCodec struct{}
+
+func (aliasingCodec) Append(dst, v []byte) ([]byte, error) { return append(dst, v...), nil }
+func (aliasingCodec) Decode(data []byte) ([]byte, error)   { return data, nil }
+
+func keepsAliasedBytes(sub *keyed.Subtask) func(reading) int {
+	state := keyed.NewValue(sub, "level", aliasingCodec{}, keyed.Forever)
+	return func(r reading) int {
+		_ = state.Set([]byte{byte(r.Level)})
+		held, _, _ := state.Get()
+		_, _, _ = state.Get()
+		return int(held[0])
+	}
+}
+
+func getsInsideLoop(sub *keyed.Subtask) func(reading) int {
+	seen := keyed.NewMap(sub, "seen", keyed.Int(), keyed.Int(), readingTTL)
+	return func(r reading) (sum int) {
+		_ = seen.Put(r.Level, 1)
+		for level := range seen.Fields() {
+			n, _, _ := seen.Get(level)
+			sum += n
+		}
+		return sum
+	}
+}
+
+type forgetfulTable struct{ engines.Table }
+
+func (forgetfulTable) Put(_, _ []byte, _ engines.Item) error { return nil }
+
+func onForgetfulBackend() keyed.Job[reading, string, int] {
+	job := sumInState(keyed.Forever)
+	job.Backend = engines.WrapTables(memory.Open, func(t engines.Table) engines.Table { return forgetfulTable{t} })
+	return job
+}
+
+func checkOperator[Out any](t *testing.T, job keyed.Job[reading, string, Out], input properties.OperatorInput[reading]) *reports.Result {
+	t.Helper()
+	result, err := properties.CheckOperator(t.Context(), job, input, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func TestOperatorFaultsAreNamedAndShrunk(t *testing.T) {
+	type broken = []promise.Promise
+	returnExpired := keyed.TTL{Millis: readingTTL.Millis, ReturnExpired: true}
+	for _, test := range []struct {
+		name    string
+		job     keyed.Job[reading, string, int]
+		want    broken
+		records int
+		detail  string
+	}{
+		{"global", countInGlobal(), broken{promise.Deterministic}, 1, "outside the operator"},
+		{"map order", emitting(firstOfGoMap), broken{promise.Deterministic}, 2, "order of a Go map"},
+		{"panic", emitting(indexOutOfRange), broken{promise.NoPanic}, 1, "indexOutOfRange"},
+		{"subtask index", emitting(subtaskIndex), broken{promise.KeysIndependent}, 1, "all keys of a subtask"},
+		// A field that carries something from key to key is in no checkpoint either.
+		{"shared field", emitting(sumInField), broken{promise.KeysIndependent, promise.SurvivesRestore}, 2, "field of the operator"},
+		{"Go map by key", emitting(sumInGoMap), broken{promise.SurvivesRestore}, 2, "no checkpoint holds"},
+		{"return expired", sumInState(returnExpired), broken{promise.CleanupIndependent}, 2, "ReturnExpired"},
+		{"aliasing codec", emitting(keepsAliasedBytes), broken{promise.BackendIndependent}, 1, "shares memory"},
+		{"faulty backend", onForgetfulBackend(), broken{promise.BackendIndependent}, 2, "TestBackend"},
+		{"get in a loop", emitting(getsInsideLoop), broken{promise.SurvivesDrift}, 2, "entries"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			result := checkOperator(t, test.job, readings)
+			var got broken
+			for _, v := range result.Violations {
+				got = append(got, promise.Promise(v.Promise))
+				if n := len(v.Timeline); n == 0 || n > test.records || !strings.Contains(v.Detail, test.detail) {
+					t.Errorf("want 1 to %d records and a mention of %q, got %+v", test.records, test.detail, v)
+				}
+			}
+			if result.Verdict != reports.Fail || !slices.Equal(got, test.want) {
+				t.Errorf("the verdict is %s with %v broken, want %v broken", result.Verdict, got, test.want)
+			}
+		})
+	}
+}
+
+// sumAfterDelay emits from timers only, some of which are set for the past.
+func sumAfterDelay(sub *keyed.Subtask) processor[int] {
+	sum := keyed.NewReducing(sub, "sum", keyed.Int(), func(a, b int) int { return a + b }, readingTTL)
+	timers := keyed.NewTimers(sub, func(c *keyed.Context[string, int], _ int64) error {
+		total, _, err := sum.Get()
+		c.Emit(total)
+		return err
+	})
+	return func(c *keyed.Context[string, int], r reading) error {
+		return errors.Join(sum.Add(r.Level), timers.Set(c.Now()+int64(10*(r.Level-2))))
+	}
+}
+
+type summary struct {
+	Last   *reading
+	Levels map[int]*int
+	At     time.Time
+}
+
+func emitsPointers(*keyed.Subtask) processor[*summary] {
+	return func(c *keyed.Context[string, *summary], r reading) error {
+		c.Emit(&summary{&r, map[int]*int{0: &r.Level, 1: new(1), 2: nil}, time.UnixMilli(c.Now())})
+		return nil
+	}
+}
+
+// reusesOutput emits a buffer that is nil until some key has first filled it.
+func reusesOutput(sub *keyed.Subtask) processor[[]int] {
+	levels := keyed.NewList(sub, "levels", keyed.Int(), readingTTL)
+	var earlier []int
+	return func(c *keyed.Context[string, []int], r reading) error {
+		earlier, _ = levels.AppendTo(earlier[:0])
+		c.Emit(earlier)
+		return levels.Add(r.Level)
+	}
+}
+
+func TestOperatorPassesCorrectOnes(t *testing.T) {
+	onRead := keyed.TTL{Millis: readingTTL.Millis, OnRead: true}
+	t.Run("on-read", func(t *testing.T) { properties.TestOperator(t, sumInState(onRead), readings) })
+	t.Run("timers", func(t *testing.T) { properties.TestOperator(t, readingJob(sumAfterDelay), readings) })
+	t.Run("pointers", func(t *testing.T) { properties.TestOperator(t, readingJob(emitsPointers), readings) })
+	t.Run("reused", func(t *testing.T) { properties.TestOperator(t, readingJob(reusesOutput), readings) })
+}
+
+func TestOperatorWithoutWitnessesIsInconclusive(t *testing.T) {
+	silent := readingJob(func(*keyed.Subtask) processor[int] {
+		return func(*keyed.Context[string, int], reading) error { return nil }
+	})
+	oneKey := properties.OperatorInput[reading]{Events: []reading{{"a", 0, 1}, {"a", 1, 2}}}
+	for missing, result := range map[string]*reports.Result{
+		"an output was compared": checkOperator(t, silent, readings),
+		"was run alone":          checkOperator(t, sumInState(keyed.Forever), oneKey),
+	} {
+		if result.Verdict != reports.Inconclusive || !strings.Contains(result.Reason, missing) {
+			t.Errorf("got %q, want inconclusive for want of %q", result.Headline(), missing)
+		}
+	}
+}
+
+// risesFromZero rightly refuses a sensor that does not start at 0, and wrongly level 7.
+func risesFromZero(sub *keyed.Subtask) processor[int] {
+	started := keyed.NewValue(sub, "started", keyed.Bool(), keyed.Forever)
+	return func(c *keyed.Context[string, int], r reading) error {
+		if _, found, _ := started.Get(); !found && r.Level != 0 {
+			return errors.New("not started")
+		}
+		if r.Level == 7 {
+			return errors.New("too high")
+		}
+		c.Emit(r.Level)
+		return started.Set(true)
+	}
+}
+
+func TestOperatorMayRefusePartsOfItsInput(t *testing.T) {
+	input := properties.OperatorInput[reading]{Events: []reading{{"a", 0, 0}, {"b", 1, 0}, {"a", 2, 1}, {"b", 3, 2}}}
+	if result := checkOperator(t, readingJob(risesFromZero), input); result.Verdict != reports.Pass {
+		t.Errorf("on valid input: %s", result.Headline())
+	}
+	input.Events = append(input.Events, reading{"a", 4, 7})
+	found := checkOperator(t, readingJob(risesFromZero), input).Violations
+	if len(found) != 1 || found[0].Actual != "too high" || len(found[0].Timeline) != 2 {
+		t.Errorf("want the error \"too high\" in 2 records, got %+v", found)
+	}
+}
+
+func TestOperatorCheckNeedsInputAndALiveContext(t *testing.T) {
+	job := sumInState(keyed.Forever)
+	if _, err := properties.CheckOperator(t.Context(), job, properties.OperatorInput[reading]{}, 1); err == nil {
+		t.Error("no input gave no error")
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := properties.CheckOperator(ctx, job, readings, 1); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled context gave %v", err)
+	}
+}
+
+var operatorUnderTest = flag.String("operator-under-test", "", "what TestOperatorAsUserWould checks")
+
+// TestOperatorAsUserWould is what runOperatorTest runs, to read its output.
+func TestOperatorAsUserWould(t *testing.T) {
+	blind := properties.OperatorInput[reading]{Events: []reading{{"a", 0, 0}, {"b", 1, 0}}}
+	switch *operatorUnderTest {
+	case "wrong":
+		properties.TestOperator(t, emitting(sumInGoMap), readings)
+	case "wrong-unnoticed":
+		properties.TestOperator(t, emitting(sumInGoMap), blind)
+	case "fixed":
+		properties.TestOperator(t, sumInState(keyed.Forever), blind)
+	default:
+		t.Skip("it needs -operator-under-test")
+	}
+}
+
+func runOperatorTest(t *testing.T, dir, operator string, wantPass bool, want string) {
+	t.Helper()
+	binary, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	test := exec.CommandContext(t.Context(), binary, "-test.run=^TestOperatorAsUserWould$", "-test.short", "-operator-under-test="+operator)
+	test.Dir, test.Env = dir, append(os.Environ(), "KEYSTRESS_SEED=1", "KEYSTRESS_BUDGET=")
+	if printed, err := test.CombinedOutput(); (err == nil) != wantPass || !strings.Contains(string(printed), want) {
+		t.Fatalf("the %s operator ended with %v, and should print %q:\n%s", operator, err, want, printed)
+	}
+}
+
+func TestOperatorReplaysItsCorpus(t *testing.T) {
+	dir := t.TempDir()
+	runOperatorTest(t, dir, "wrong-unnoticed", true, "PASS")
+	runOperatorTest(t, dir, "wrong", false, "will be run first")
+	runOperatorTest(t, dir, "wrong-unnoticed", false, "still fail")
+	runOperatorTest(t, dir, "fixed", true, "PASS")
+
+	saved, _ := filepath.Glob(filepath.Join(dir, properties.CorpusDir, "TestOperatorAsUserWould", "survives-restore-*.json"))
+	if len(saved) != 1 {
+		t.Fatalf("want one saved case, got %v", saved)
+	}
+	if err := os.WriteFile(saved[0], []byte(`{"format": 2}`), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	runOperatorTest(t, dir, "fixed", false, "it has format 2")
+}
