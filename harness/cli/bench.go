@@ -177,7 +177,7 @@ func (b *benchCommand) flags(p bench.Plan) (f harness.Flags) {
 	harness.Add(&f, "against", b.Against)
 	harness.Add(&f, "profile", commas(b.Profile))
 	if harness.Add(&f, "baseline", b.Baseline); b.Baseline != "" {
-		b.gateFlags.addFlags(&f)
+		b.addFlags(&f)
 	}
 	return f
 }
