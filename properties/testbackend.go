@@ -52,13 +52,8 @@ func testPromise(t *testing.T, suite Suite, budget time.Duration) {
 	default:
 		suite.Cases = DefaultCases / families / 2
 	}
-	findings, err := suite.Run(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	result := newTestResult(t, suite.Seed)
-	suite.Judge(result, findings)
-	if f := findings.Failure; f != nil {
+	result, f := runUntilWitnessed(t, suite)
+	if f != nil {
 		path, err := f.Save(CorpusDir)
 		if err != nil {
 			t.Errorf("save the failing case: %v", err)
@@ -69,8 +64,26 @@ func testPromise(t *testing.T, suite Suite, budget time.Duration) {
 	conclude(t, result)
 }
 
+// runUntilWitnessed doubles a number of cases that has missed a rare hazard, so
+// that an unlucky seed does not fail a correct backend.
+func runUntilWitnessed(t *testing.T, suite Suite) (*reports.Result, *Failure) {
+	for most := 8 * suite.Cases; ; suite.Cases *= 2 {
+		findings, err := suite.Run(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		result := newTestResult(t, suite.Seed)
+		if suite.Judge(result, findings); result.Verdict != reports.Inconclusive || suite.Cases >= most {
+			return result, findings.Failure
+		}
+	}
+}
+
 func newTestResult(t *testing.T, seed uint64) *reports.Result {
 	repeat := fmt.Sprintf("%s=%d go test -run '^%s$'", gotest.SeedVariable, seed, t.Name())
+	if testing.Short() {
+		repeat += " -short" // which has other cases
+	}
 	return &reports.Result{Command: t.Name(), Repeat: repeat, Witnesses: map[string]int64{}}
 }
 

@@ -50,9 +50,9 @@ func Some[In any](random *rand.Rand, events []In) (some []In) {
 // Timeline lists records.
 func (c *Checker[In, K, Out]) Timeline(records []Record[In]) (timeline []reports.Moment) {
 	const most = 40
-	for _, r := range records[:min(len(records), most)] {
+	for i, r := range records[:min(len(records), most)] {
 		timeline = append(timeline, reports.Moment{
-			At: r.At, Kind: reports.Other, Item: c.showKey(c.keyOf(r)), Text: fmt.Sprintf("record %.200s", printer.Sprintf("%v", r.Event)),
+			At: r.At, Kind: reports.Other, Item: c.showKey(c.keyOf(r)), Text: fmt.Sprintf("record %d: %.200s", i, printer.Sprintf("%v", r.Event)),
 		})
 	}
 	if left := len(records) - most; left > 0 {
