@@ -156,6 +156,13 @@ type Table interface {
 	Snapshot() (Snapshot, error)
 }
 
+// A Prefetcher is a [Table] that gains from knowing which keys come next.
+type Prefetcher interface {
+	// Prefetch names the keys of the next records, in order. It changes no answer,
+	// and is a call like Get as to concurrency and the lifetime of bytes.
+	Prefetch(keys [][]byte) error
+}
+
 // A Snapshot is a table as it once was. One goroutine reads it, while others go
 // on using the table.
 type Snapshot interface {

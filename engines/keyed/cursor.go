@@ -1,6 +1,7 @@
 package keyed
 
 import (
+	"encoding/binary"
 	"fmt"
 
 	"github.com/keystress/keystress/engines"
@@ -37,9 +38,17 @@ func (c *cursor) next() (found bool, err error) {
 	if err != nil || !found {
 		return false, s.fail(err)
 	}
-	if c.started && string(s.entry.Field) <= string(c.field) {
+	if c.started && !ascending(c.field, s.entry.Field) {
 		return false, s.fail(fmt.Errorf("%w: the field after %q cannot be %q", engines.ErrContract, c.field, s.entry.Field))
 	}
 	c.field, c.started = append(c.field[:0], s.entry.Field...), true
 	return true, nil
+}
+
+// ascending reports whether a sorts before b, without a call for fields of one word.
+func ascending(a, b []byte) bool {
+	if len(a) == 8 && len(b) == 8 {
+		return binary.BigEndian.Uint64(a) < binary.BigEndian.Uint64(b)
+	}
+	return string(a) < string(b)
 }

@@ -18,54 +18,47 @@ type Entry[F, V any] struct {
 // other loops; cleanup may run between steps. An error is the loop's last step.
 func (m *Map[F, V]) Entries() iter.Seq2[Entry[F, V], error] {
 	record := m.state.sub.record
-	return func(yield func(Entry[F, V], error) bool) {
-		err := m.loop(record, func(field F, data []byte) (bool, error) {
-			value, err := decode(m.state, m.values, data)
-			return err == nil && yield(Entry[F, V]{field, value}, nil), err
-		})
-		if err != nil {
-			yield(Entry[F, V]{}, err)
-		}
-	}
+	// Kept this small to be inlined, or each loop would allocate.
+	return func(yield func(Entry[F, V], error) bool) { m.loop(record, true, yield) }
 }
 
 // Fields is like Entries, but does not decode the values.
 func (m *Map[F, V]) Fields() iter.Seq2[F, error] {
 	record := m.state.sub.record
-	return func(yield func(F, error) bool) {
-		err := m.loop(record, func(field F, _ []byte) (bool, error) { return yield(field, nil), nil })
-		if err != nil {
-			var none F
-			yield(none, err)
-		}
-	}
+	return func(yield func(F, error) bool) { m.loopFields(record, yield) }
 }
 
-// loop runs a loop that was asked for during record. It returns no error once
-// body has asked to stop, since nothing may be yielded after that.
-func (m *Map[F, V]) loop(record int64, body func(F, []byte) (more bool, err error)) error {
+func (m *Map[F, V]) loopFields(record int64, yield func(F, error) bool) {
+	m.loop(record, false, func(e Entry[F, V], err error) bool { return yield(e.Field, err) })
+}
+
+// loop runs a loop that was asked for during record.
+func (m *Map[F, V]) loop(record int64, values bool, yield func(Entry[F, V], error) bool) {
 	s := m.state
-	if err := s.within(record); err != nil {
-		return err
-	}
 	m.loops++
-	l := mapLoop{s.openCursor(), record, m.loops}
-	defer l.close()
-	if err := l.observe(OpLoopOpen, false, nil); err != nil {
-		return err
+	l := mapLoop{record: record, number: m.loops}
+	err := s.within(record)
+	if err == nil {
+		l.cursor = s.openCursor()
+		defer l.close()
+		err = l.observe(OpLoopOpen, false, nil)
 	}
-	for {
-		value, found, err := l.step()
-		if !found {
-			return err
+	for err == nil {
+		var entry Entry[F, V]
+		var value []byte
+		var found bool
+		if value, found, err = l.step(); !found {
+			break
 		}
-		field, err := decode(s, m.fields, l.field)
-		if err != nil {
-			return err
+		if entry.Field, err = decode(s, m.fields, l.field); err == nil && values {
+			entry.Value, err = decode(s, m.values, value)
 		}
-		if more, err := body(field, value); !more {
-			return err
+		if err == nil && !yield(entry, nil) {
+			return
 		}
+	}
+	if err != nil {
+		yield(Entry[F, V]{}, err)
 	}
 }
 
@@ -76,10 +69,14 @@ func (s *state) within(record int64) error {
 	if record == s.sub.record && record != 0 {
 		return nil
 	}
+	return s.outside(record)
+}
+
+func (s *state) outside(record int64) error {
 	if record == 0 {
-		return s.fail(ErrNoKey)
+		return s.halt(ErrNoKey)
 	}
-	return s.fail(errLoopKept)
+	return s.halt(errLoopKept)
 }
 
 type mapLoop struct {
@@ -101,7 +98,7 @@ func (l *mapLoop) step() (value []byte, found bool, err error) {
 		if found, err = l.next(); !found {
 			break
 		}
-		if value, visible = s.entry.Value, true; s.TTL.Millis > 0 {
+		if value, visible = s.entry.Value, true; !s.plain(s.entry.Stamp) {
 			if value, visible, err = s.reach(l.field, s.entry.Item); err != nil {
 				break
 			}

@@ -15,6 +15,9 @@ type state struct {
 	index  int
 	access Access
 
+	prefetcher engines.Prefetcher // nil if the table is none
+	uses       int                // since the last lookahead
+
 	// A list element's field is its number among all that the state was ever
 	// given, so an append need not read the list.
 	appended uint64
@@ -47,6 +50,9 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 	}
 	if s.fail(err) == nil {
 		sub.states = append(sub.states, s)
+		if kind != TimersKind { // whose table is not arranged by key
+			s.prefetcher, _ = s.Table.(engines.Prefetcher)
+		}
 		sub.expires = sub.expires || ttl.Millis > 0
 	}
 	return s
@@ -65,26 +71,38 @@ func (s *state) fail(err error) error {
 	if err == nil {
 		return nil
 	}
-	return s.sub.fail(s.named(err))
+	return s.halt(err)
 }
+
+func (s *state) halt(err error) error { return s.sub.fail(s.named(err)) }
 
 // usable fails unless a record is in hand.
 func (s *state) usable() error {
-	if s.sub.record != 0 {
+	if s.uses++; s.sub.record != 0 {
 		return nil
 	}
-	return s.fail(ErrNoKey)
+	return s.halt(ErrNoKey)
 }
 
 // encode fills a buffer, refusing what is longer than limit.
 func encode[T any](buffer *[]byte, codec Codec[T], v T, what string, limit int) (err error) {
-	if *buffer, err = codec.Append((*buffer)[:0], v); err != nil {
+	*buffer, err = appendWithin((*buffer)[:0], codec, v, what, limit)
+	return err
+}
+
+func appendWithin[T any](dst []byte, codec Codec[T], v T, what string, limit int) ([]byte, error) {
+	grown, err := codec.Append(dst, v)
+	if size := len(grown) - len(dst); err != nil || size > limit {
+		return nil, encodingError(what, size, limit, err)
+	}
+	return grown, nil
+}
+
+func encodingError(what string, size, limit int, err error) error {
+	if err != nil {
 		return fmt.Errorf("encode a %s: %w", what, err)
 	}
-	if len(*buffer) > limit {
-		return fmt.Errorf("a %s of %d bytes is past the limit of %d", what, len(*buffer), limit)
-	}
-	return nil
+	return fmt.Errorf("a %s of %d bytes is past the limit of %d", what, size, limit)
 }
 
 func encodeValue[T any](s *state, codec Codec[T], v T) error {
@@ -104,13 +122,18 @@ func decode[T any](s *state, codec Codec[T], data []byte) (T, error) {
 
 func (s *state) expired(item engines.Item) bool { return s.TTL.expired(item.Stamp, s.sub.now) }
 
+// plain reports whether a read gives an item as it is, with no effect.
+func (s *state) plain(stamp int64) bool {
+	return s.TTL.Millis == 0 || !s.TTL.expired(stamp, s.sub.now) && (!s.TTL.OnRead || stamp == s.sub.now)
+}
+
 // get is the point read. The value is valid until the state is used again.
 func (s *state) get(field []byte) (value []byte, found bool, err error) {
 	item, found, err := s.Table.Get(s.sub.key, field)
 	if err != nil {
 		return nil, false, s.fail(err)
 	}
-	if value = item.Value; found && s.TTL.Millis > 0 {
+	if value = item.Value; found && !s.plain(item.Stamp) {
 		if value, found, err = s.reach(field, item); err != nil {
 			return nil, false, err
 		}
@@ -121,14 +144,10 @@ func (s *state) get(field []byte) (value []byte, found bool, err error) {
 	return value, found, nil
 }
 
-// reach applies the TTL rules to a stored item that a read has come to.
+// reach applies the TTL rules to an item that a read has come to, if it is not plain.
 func (s *state) reach(field []byte, item engines.Item) (value []byte, visible bool, err error) {
-	expired := s.expired(item)
-	if !expired && (!s.TTL.OnRead || item.Stamp == s.sub.now) {
-		return item.Value, true, nil
-	}
 	s.value = append(s.value[:0], item.Value...) // the next call takes the table's bytes back
-	if expired {
+	if s.expired(item) {
 		return s.value, s.TTL.ReturnExpired, s.delete(field)
 	}
 	return s.value, true, s.write(field, s.value)

@@ -24,6 +24,7 @@ type Timers struct {
 	onTimer any
 	// soonest is no later than the earliest timer, which spares most records a look.
 	soonest int64
+	key     []byte // of the timer that is firing
 }
 
 // NewTimers declares timers. It is called from an operator's Open.
@@ -32,7 +33,7 @@ type Timers struct {
 // with its key current and the clock at its time. One that is set for the past
 // or present fires straight after its record, at that record's time.
 func NewTimers[K, Out any](sub *Subtask, onTimer func(c *Context[K, Out], at int64) error) *Timers {
-	sub.timers = &Timers{declare(sub, TimersName, TimersKind, Bytes(), Forever), onTimer, math.MinInt64}
+	sub.timers = &Timers{state: declare(sub, TimersName, TimersKind, Bytes(), Forever), onTimer: onTimer, soonest: math.MinInt64}
 	return sub.timers
 }
 
@@ -91,7 +92,8 @@ func (t *Timers) take(then int64) (at int64, due bool, err error) {
 	if err := s.Table.Delete(nil, s.field); err != nil {
 		return 0, false, s.fail(err)
 	}
-	s.sub.key, s.sub.now = append(s.sub.key[:0], key...), max(s.sub.now, at)
+	t.key = append(t.key[:0], key...)
+	s.sub.key, s.sub.now = t.key, max(s.sub.now, at)
 	s.access.Key, s.access.Now, s.access.Timer = s.sub.key, s.sub.now, at
 	return at, true, s.observe(OpFireTimer, true, nil, nil)
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"sync"
-
-	"github.com/keystress/keystress/engines"
 )
 
 // A Context is the record in hand, and the way to emit outputs for it.
@@ -43,6 +41,7 @@ type worker[In, K, Out any] struct {
 	keyBy     Selector[In, K]
 	operator  Operator[In, K, Out]
 	onTimer   func(*Context[K, Out], int64) error
+	ahead     lookahead
 	keyGroups int
 	records   int64
 	inRecord  bool
@@ -87,10 +86,8 @@ func (w *worker[In, K, Out]) open(job *Job[In, K, Out]) error {
 // goroutine of a checkpoint.
 func (w *worker[In, K, Out]) handle(b *batch[In], helpers *sync.WaitGroup) error {
 	err := w.during("between records", func() error {
-		for i := range b.records {
-			if err := w.process(&b.records[i]); err != nil {
-				return err
-			}
+		if err := w.processAll(b.records); err != nil {
+			return err
 		}
 		if err := w.fireTimers(b.now); err != nil {
 			return err
@@ -108,7 +105,21 @@ func (w *worker[In, K, Out]) handle(b *batch[In], helpers *sync.WaitGroup) error
 	return w.during("checkpoint", func() error { return w.save(b.barrier, helpers) })
 }
 
-func (w *worker[In, K, Out]) process(e *envelope[In]) error {
+func (w *worker[In, K, Out]) processAll(records []envelope[In]) error {
+	for len(records) > 0 {
+		keys, err := w.lookAhead(records)
+		for i := 0; err == nil && i < len(keys); i++ {
+			err = w.process(&records[i], keys[i])
+		}
+		if err != nil {
+			return err
+		}
+		records = records[len(keys):]
+	}
+	return nil
+}
+
+func (w *worker[In, K, Out]) process(e *envelope[In], key []byte) error {
 	s := w.sub
 	// These include any that the last record set for the past, which fire at its
 	// time, since the clock has not moved yet.
@@ -119,11 +130,8 @@ func (w *worker[In, K, Out]) process(e *envelope[In]) error {
 		return err
 	}
 	w.key, w.position, w.timer, w.inRecord = w.keyBy.Key(e.record), e.position, false, true
-	if err := encode(&s.key, w.keyBy.Codec, w.key, "key", engines.MaxKey); err != nil {
-		return err
-	}
 	w.records++
-	s.now = e.now
+	s.key, s.now = key, e.now
 	s.begin()
 	return w.end(w.operator.Process(&w.Context, e.record))
 }

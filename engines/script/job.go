@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"math"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/keyed"
@@ -45,7 +46,7 @@ var cacheBytes = map[Cache]int64{TinyCache: 32 << 10, NoCache: engines.NoCache}
 // Job returns the job that runs a segment as [Subject.Run] would. The caller
 // adds the store for its checkpoints, and the one that it restores.
 func (c *Case) Job(segment Segment, backend engines.Factory, handle Handler) Job {
-	source := &steps{c: c, Segment: segment, batch: len(c.Steps)}
+	source := &steps{c: c, Segment: segment, batch: math.MaxInt}
 	job := Job{
 		Source:      source,
 		KeyBy:       keyed.ByString(func(i int) string { return c.Steps[i].Key }),

@@ -103,6 +103,16 @@ func (b block) insert(i int, field []byte, valueSize int) []byte {
 // cut removes entries i to j-1 and returns the block's new size.
 func (b block) cut(i, j int) int {
 	trailer, count, start, end := b.trailer(), b.count(), b.start(i), b.offsets()
+	// A queue is emptied from its front. Its entries stay where they are until
+	// half of their room is free, so that each removal moves only the offsets.
+	if i == 0 && j == 1 && b.start(j) < end/2 {
+		copy(b[end:], b[end+offsetSize:])
+		le.PutUint16(b[len(b)-offsetSize-trailerSize:], trailer-1)
+		return len(b) - offsetSize
+	}
+	if i == 0 {
+		start = 0
+	}
 	size := b.start(j) - start
 
 	copy(b[start:], b[start+size:end+offsetSize*i])
@@ -136,7 +146,7 @@ func (b block) reset(trailer uint16) {
 // least entries on each side.
 func (b block) middle(least int) int {
 	i := least
-	for i < b.count()-least && b.start(i) < b.offsets()/2 {
+	for i < b.count()-least && b.start(i) < (b.start(0)+b.offsets())/2 {
 		i++
 	}
 	return i

@@ -7,7 +7,6 @@
 package forest
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 
@@ -38,6 +37,7 @@ type Forest struct {
 
 	name    [9]byte
 	scratch []byte
+	roots   [][]byte
 }
 
 // A node is a step of the path from a root to a leaf.
@@ -52,6 +52,9 @@ func New(p *pool.Pool) *Forest { return &Forest{pool: p, root: []byte{rootTag}} 
 
 // Get returns the value at key and field. Changing it takes a Put.
 func (f *Forest) Get(key, field []byte) (value []byte, found bool, err error) {
+	if f.isAt(key, field) {
+		return f.value, true, nil
+	}
 	found, err = f.seek(key, field)
 	return f.value, found, err
 }
@@ -59,9 +62,11 @@ func (f *Forest) Get(key, field []byte) (value []byte, found bool, err error) {
 // From returns the first entry of key whose field is field or greater; if
 // exclusive, only greater. The field returned is nil if there is none.
 func (f *Forest) From(key, field []byte, exclusive bool) (next, value []byte, err error) {
-	found, err := f.seek(key, field)
-	if err != nil || len(f.path) == 0 {
-		return nil, nil, err
+	found := f.isAt(key, field)
+	if !found {
+		if found, err = f.seek(key, field); err != nil || len(f.path) == 0 {
+			return nil, nil, err
+		}
 	}
 	if found && exclusive {
 		f.at++
@@ -89,6 +94,17 @@ func (f *Forest) Keys(yield func(key []byte) bool) error {
 	})
 }
 
+// Prefetch prefetches the roots of some keys.
+func (f *Forest) Prefetch(keys [][]byte) {
+	f.scratch, f.roots = f.scratch[:0], f.roots[:0]
+	for _, key := range keys {
+		start := len(f.scratch)
+		f.scratch = append(append(f.scratch, rootTag), key...)
+		f.roots = append(f.roots, f.scratch[start:])
+	}
+	f.pool.Prefetch(f.roots)
+}
+
 // Flush flushes the pool.
 func (f *Forest) Flush() error {
 	f.forget()
@@ -96,6 +112,11 @@ func (f *Forest) Flush() error {
 }
 
 func (f *Forest) forget() { f.path, f.field = f.path[:0], nil }
+
+// isAt reports whether the cursor is on the entry at key and field.
+func (f *Forest) isAt(key, field []byte) bool {
+	return f.field != nil && pool.Equal(f.field, field) && pool.Equal(f.root[1:], key)
+}
 
 // seek moves the cursor to field, or to where it would be. It leaves no cursor
 // if key has no entries.
@@ -107,10 +128,10 @@ func (f *Forest) seek(key, field []byte) (found bool, err error) {
 		}
 	}
 	switch {
-	case !bytes.Equal(f.root[1:], key):
+	case !pool.Equal(f.root[1:], key):
 		f.root = append(f.root[:1], key...)
 		f.forget()
-	case f.field != nil && bytes.Equal(f.field, field):
+	case f.field != nil && pool.Equal(f.field, field):
 		return true, nil
 	}
 	if !f.covers(field) {
@@ -119,10 +140,25 @@ func (f *Forest) seek(key, field []byte) (found bool, err error) {
 		}
 	}
 	f.field = nil
-	if f.at, found = f.leaf.search(0, field); found {
+	if f.at, found = f.search(field); found {
 		f.field, f.value = f.leaf.entry(f.at)
 	}
 	return found, nil
+}
+
+// search looks in the leaf. A large tree is often a queue, so it tries its ends first.
+func (f *Forest) search(field []byte) (i int, found bool) {
+	if len(f.path) > 1 {
+		if n := f.leaf.count(); f.high == nil && compare(f.leaf.field(n-1), field) < 0 {
+			return n, false
+		}
+		if f.low == nil {
+			if order := compare(field, f.leaf.field(0)); order <= 0 {
+				return 0, order == 0
+			}
+		}
+	}
+	return f.leaf.search(0, field)
 }
 
 func (f *Forest) covers(field []byte) bool {
@@ -133,10 +169,17 @@ func (f *Forest) covers(field []byte) bool {
 
 // descend finds the path to the leaf that covers field.
 func (f *Forest) descend(field []byte) error {
+	var root block
+	if len(f.path) > 0 {
+		root = f.path[0].block
+	}
 	f.forget()
 	f.low, f.high = nil, nil
 	for number := uint64(0); ; {
-		b, err := f.load(number)
+		b, err := root, error(nil)
+		if number != 0 || b == nil {
+			b, err = f.load(number)
+		}
 		if b == nil {
 			f.forget()
 			return err

@@ -10,7 +10,7 @@ type ref uint32
 
 const (
 	offsetBits = 15
-	minSlab    = 256
+	minSlab    = 2048
 	maxSlab    = alignment << offsetBits
 	// maxSlabs leaves some to spare for what one operation allocates.
 	maxSlabs = 1<<(32-offsetBits) - 1024
@@ -63,7 +63,7 @@ func (l *log) append(key []byte, size, room int, marks flags) (record, ref) {
 func (l *log) extend(need int) {
 	size := max(need, min(max(1<<bits.Len64(uint64(l.held/32)), minSlab), maxSlab))
 	data := l.spare
-	if l.spare = nil; cap(data) != size {
+	if l.spare = nil; cap(data) < size || cap(data) > 2*size {
 		data = make([]byte, 0, size)
 	}
 	if n := len(l.vacant); n > 0 {
@@ -73,7 +73,7 @@ func (l *log) extend(need int) {
 	}
 	l.slabs[l.head], l.open = slab{data: data}, true
 	l.queue = append(l.queue, l.head)
-	l.held += int64(size)
+	l.held += int64(cap(data))
 }
 
 func (l *log) release(r record, at ref) {
@@ -89,7 +89,7 @@ func (l *log) release(r record, at ref) {
 
 // wasteful reports whether over a third of the log is garbage. Some slab is
 // then worth recycling, and each byte won costs a bounded amount of copying.
-func (l *log) wasteful() bool { return 3*l.garbage > l.written+minSlab }
+func (l *log) wasteful() bool { return 3*l.garbage > l.written+2*minSlab }
 
 // turnToGarbage turns the queue until its first slab is worth recycling.
 func (l *log) turnToGarbage() {

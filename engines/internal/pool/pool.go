@@ -8,7 +8,6 @@
 package pool
 
 import (
-	"bytes"
 	"sync/atomic"
 )
 
@@ -43,6 +42,9 @@ type Pool struct {
 	untidy  bool
 	scratch []byte
 	writes  []Write
+	hashes  []uint32
+	refs    []ref
+	touched byte
 }
 
 // New returns an empty pool. Without a backing, Tidy fails once the budget as
@@ -101,7 +103,7 @@ func (p *Pool) Delete(key []byte) {
 }
 
 func (p *Pool) find(key []byte) record {
-	if p.last != nil && bytes.Equal(p.last.key(), key) {
+	if p.last != nil && Equal(p.last.key(), key) {
 		return p.last
 	}
 	hash := hashKey(key)
@@ -113,7 +115,7 @@ func (p *Pool) find(key []byte) record {
 		if s.hash() != hash {
 			continue
 		}
-		if r := p.log.at(s.ref()); bytes.Equal(r.key(), key) {
+		if r := p.log.at(s.ref()); Equal(r.key(), key) {
 			if p.backing != nil {
 				r.set(used)
 			}

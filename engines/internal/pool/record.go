@@ -66,3 +66,11 @@ func (r record) resize(size int) bool {
 	r.setHeader(r.flags(), r.keySize(), size, room)
 	return true
 }
+
+// Equal is bytes.Equal, without the call for keys and fields of one word.
+func Equal(a, b []byte) bool {
+	if len(a) == 8 && len(b) == 8 {
+		return [8]byte(a) == [8]byte(b)
+	}
+	return string(a) == string(b)
+}

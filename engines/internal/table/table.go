@@ -191,6 +191,17 @@ func (t *table) from(key, field []byte, exclusive bool, into *engines.Entry) (bo
 	return true, nil
 }
 
+func (t *table) Prefetch(keys [][]byte) error {
+	switch {
+	case !t.pool.WantsPrefetch():
+	case t.forest != nil:
+		t.forest.Prefetch(keys)
+	default:
+		t.pool.Prefetch(keys)
+	}
+	return nil
+}
+
 func (t *table) Keys(yield func(key []byte) bool) error { return t.values.Keys(yield) }
 
 func (t *table) Due(cutoff int64, yield func(engines.Hint) bool) error {

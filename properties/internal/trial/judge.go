@@ -69,8 +69,12 @@ func (j *judge) begin(index int, caller script.Caller) {
 	j.model.Begin(j.key, step.At)
 }
 
+func (t *trial) where(step int) string {
+	return fmt.Sprintf("step %d, at %d ms", step+1, t.c.Steps[step].At)
+}
+
 func (j *judge) fail(v *promise.Violation) error {
-	v.Where = fmt.Sprintf("step %d, at %d ms", j.index+1, j.c.Steps[j.index].At)
+	v.Where = j.where(j.index)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.first = cmp.Or(j.first, v)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/keystress/keystress/engines/checkpoint"
 	"github.com/keystress/keystress/engines/script"
@@ -34,6 +35,9 @@ func (t *trial) runOnRuntime(ctx context.Context) (total check.Report, _ error) 
 		checked.Backend = t.strictly(checked.Backend)
 		_, err = checked.Run(ctx)
 		report, err := checker.Report(err)
+		if v := report.Violation; v != nil && strings.HasPrefix(v.Where, "event ") {
+			v.Where = t.where(int(max(report.Position, 0)))
+		}
 		if err != nil || report.Violation != nil {
 			return report, err
 		}

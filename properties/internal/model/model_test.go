@@ -1,0 +1,99 @@
+package model_test
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/properties/internal/model"
+	"github.com/keystress/keystress/properties/promise"
+)
+
+var ops = map[string]keyed.Op{
+	"get": keyed.OpGet, "put": keyed.OpPut, "remove": keyed.OpRemove, "clear": keyed.OpClear, "holds": keyed.OpIsEmpty,
+	"append": keyed.OpAppend, "list": keyed.OpList, "open": keyed.OpLoopOpen, "step": keyed.OpLoopStep, "close": keyed.OpLoopClose,
+	"sweep": keyed.OpSweep, "set-timer": keyed.OpSetTimer, "delete-timer": keyed.OpDeleteTimer, "fire": keyed.OpFireTimer,
+}
+
+// play runs a history such as "0 a; put x 1; 5 a; get x 1": a time and a key begin
+// a record, and an op has its field and then its value, unless it found none.
+func play(kind keyed.Kind, ttl keyed.TTL, history string) (broken promise.Promise, last bool) {
+	show := func(b []byte) string { return string(b) }
+	m := model.New([]keyed.Declaration{{Kind: kind, TTL: ttl, ShowField: show, ShowValue: show}}, show)
+	var now int64
+	events := strings.Split(history, ";")
+	for i, event := range events {
+		words := strings.Fields(event)
+		op, isOp := ops[words[0]]
+		if !isOp {
+			now, _ = strconv.ParseInt(words[0], 10, 64)
+			m.Begin([]byte(words[1]), now)
+			continue
+		}
+		a := &keyed.Access{Op: op, Key: m.Key(), Now: now, Found: len(words) > 2}
+		for _, word := range words[1:] {
+			a.Value, a.Values = []byte(word), append(a.Values, []byte(word))
+		}
+		if len(words) > 1 {
+			a.Field = []byte(words[1])
+			a.Timer, _ = strconv.ParseInt(words[1], 10, 64)
+		}
+		if v := m.Check(a); v != nil {
+			return v.Promise, i == len(events)-1
+		}
+	}
+	return "", true
+}
+
+func TestHistories(t *testing.T) {
+	var (
+		onWrite = keyed.TTL{Millis: 10}
+		onRead  = keyed.TTL{Millis: 10, OnRead: true}
+		lenient = keyed.TTL{Millis: 10, ReturnExpired: true}
+	)
+	const table, list = keyed.MapKind, keyed.ListKind
+	for _, c := range []struct {
+		kind    keyed.Kind
+		ttl     keyed.TTL
+		history string
+		broken  promise.Promise
+	}{
+		{table, onWrite, "0 a; put x 1; 9 a; get x 1; 10 a; get x", ""},
+		{table, onWrite, "0 a; put x 1; 9 a; get x", promise.TTLVisibility},
+		{table, onWrite, "0 a; put x 1; 9 a; get x 1; 10 a; get x 1", promise.TTLVisibility},
+		{table, onRead, "0 a; put x 1; 9 a; get x 1; 18 a; get x", promise.TTLVisibility},
+		{table, onWrite, "0 a; put x 1; get x 2", promise.ModelAgreement},
+		{table, onWrite, "0 a; put x 1; remove x; get x 1", promise.ModelAgreement},
+		{table, onWrite, "0 a; put x 1; 0 b; get x 1", promise.Isolation},
+		{table, lenient, "0 a; put x 1; put y 2; 10 a; get x 1; get y", ""},
+		{table, lenient, "0 a; put x 1; 10 a; get x 1; get x 1", promise.ModelAgreement},
+		{table, lenient, "0 a; put x 1; 10 a; get x; get x 1", promise.ModelAgreement},
+		{table, lenient, "0 a; put x 1; 10 a; holds; get x 1", promise.ModelAgreement},
+		{table, lenient, "0 a; put x 1; 10 a; holds - yes; get x 1; holds - yes", promise.ModelAgreement},
+		{table, onWrite, "0 a; put x 1; 10 a; holds - yes", promise.TTLVisibility},
+		{table, onWrite, "0 a; put x 1; 9 a; holds", promise.TTLVisibility},
+		{table, onWrite, "0 a; put x 1; 9 a; sweep x 1", promise.CleanupSafe},
+		{table, lenient, "0 a; put x 1; 10 a; sweep x 1; get x 1", promise.ModelAgreement},
+		{table, onWrite, "0 a; put x 1; 5 a; put y 2; 10 a; open; step y 2; put z 3; put w 4; step z 3; step; close", ""},
+		{table, onWrite, "0 a; put x 1; put y 2; open; step y 2", promise.Loops},
+		{table, onWrite, "0 a; put x 1; put y 2; open; step x 1; step", promise.Loops},
+		{table, onWrite, "0 a; put x 1; open; step x 1; step x 1", promise.Loops},
+		{table, onWrite, "0 a; put x 1; put y 2; open; step x 1; clear; step y 2", promise.Loops},
+		{table, onWrite, "0 a; put x 1; 10 a; open; step x 1", promise.TTLVisibility},
+		{list, onWrite, "0 a; append 1; 5 a; append 2; list 1 2; 10 a; list 2; 15 a; list", ""},
+		{list, onWrite, "0 a; append 1; append 2; list 2 1", promise.ModelAgreement},
+		{list, onWrite, "0 a; append 1; 5 a; append 2; 10 a; list 1 2", promise.TTLVisibility},
+		{list, onRead, "0 a; append 1; 9 a; list 1; 18 a; list", promise.TTLVisibility},
+		{list, lenient, "0 a; append 1; append 2; 5 a; append 3; 10 a; list 1 2 3; list 2 3; list 1 2 3", promise.TTLVisibility},
+		{list, lenient, "0 a; append 1; 10 a; list 1; list 1", promise.TTLVisibility},
+		{keyed.TimersKind, keyed.Forever, "0 a; set-timer 5; set-timer 5; fire 5; fire 5", promise.Timers},
+		{keyed.TimersKind, keyed.Forever, "0 a; set-timer 5; delete-timer 5; fire 5", promise.Timers},
+		{keyed.TimersKind, keyed.Forever, "0 a; set-timer 5; 0 b; set-timer 6; fire 6", promise.Timers},
+		{keyed.TimersKind, keyed.Forever, "0 a; set-timer 5; 0 b; fire 5", promise.Timers},
+	} {
+		if broken, last := play(c.kind, c.ttl, c.history); broken != c.broken || !last {
+			t.Errorf("%s: broke %q (at the last event: %v), want %q", c.history, broken, last, c.broken)
+		}
+	}
+}
