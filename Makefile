@@ -1,8 +1,12 @@
 # The race detector needs cgo, and so a C compiler.
 RACE := $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+LINTER := bin/golangci-lint-v2.15.0
+EXAMPLES := $(dir $(wildcard examples/*/go.mod))
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+FUZZTIME ?= 5m
 
-.PHONY: build run test lint
-.DEFAULT_GOAL := build
+.PHONY: build run test lint race selftest examples realbugs fuzz dist
 
 build:
 	go build -o bin/keystress ./cmd/keystress
@@ -11,10 +15,47 @@ run: build
 	bin/keystress run $(ARGS)
 
 test:
-	go test $(RACE) ./...
+	go test $(RACE) -timeout 30m ./...
 
-lint:
+lint: $(LINTER)
 	go vet ./...
-	golangci-lint run
+	for module in . $(EXAMPLES); do (cd $$module && "$(CURDIR)/$(LINTER)" run) || exit; done
 
-include $(wildcard .ci/*.mk)
+$(LINTER):
+	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(subst bin/golangci-lint-,,$@)
+	mv bin/golangci-lint $@
+
+race:
+	go build -race -o bin/keystress-race ./cmd/keystress
+	for backend in memory pebble bolt; do \
+		bin/keystress-race run --backend $$backend --workload mixed --events 100k --ttl 2s --cache 256KB --parallelism 3 && \
+		bin/keystress-race run --backend $$backend --workload clicks --events 30k --ttl 2s --cache 256KB && \
+		bin/keystress-race verify --backend $$backend --seed 2 --cases 500 || exit; \
+	done
+	@echo "A planted data race must now be caught:"
+	bin/keystress-race run --workload count --events 50k --fault data-race 2>/dev/null | grep '^Broken: no-race'
+
+selftest: build
+	bin/keystress selftest
+
+examples:
+	for module in $(EXAMPLES); do go -C $$module test $(ARGS) ./... || exit; done
+
+realbugs:
+	go -C examples/stores run ./realbugs
+
+fuzz:
+	go test -run '^$$' -fuzz '^FuzzRead$$' -fuzztime $(FUZZTIME) ./engines/script
+	for target in FuzzReader FuzzWrittenCells FuzzDecimal; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./loadgen/trace || exit; \
+	done
+
+dist:
+	for platform in $(PLATFORMS); do \
+		name=keystress-$(VERSION)-$${platform%/*}-$${platform#*/}; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
+			-ldflags "-X github.com/keystress/keystress/harness.version=$(VERSION)" -o dist/$$name/ ./cmd/keystress && \
+		cp -R README.md docs dist/$$name/ && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit; \
+	done
+
+include .ci/bench.mk .ci/flink.mk

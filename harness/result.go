@@ -43,10 +43,13 @@ func thisMachine(ctx context.Context) reports.Machine {
 	return m
 }
 
+// version is set by the linker in "make dist".
+var version string
+
 // ThisBuild describes the running program.
 func ThisBuild() reports.Build {
-	build := reports.Build{Version: "(devel)", Go: runtime.Version(), RaceDetector: watch.RaceDetector}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+	build := reports.Build{Version: version, Go: runtime.Version(), RaceDetector: watch.RaceDetector}
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
 		build.Version = info.Main.Version
 	}
 	return build

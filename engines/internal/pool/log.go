@@ -3,6 +3,7 @@ package pool
 import (
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 // A ref locates a record: its slab above its offset, in units of alignment.
@@ -72,8 +73,16 @@ func (l *log) extend(need int) {
 		l.head, l.slabs = len(l.slabs), append(l.slabs, slab{})
 	}
 	l.slabs[l.head], l.open = slab{data: data}, true
-	l.queue = append(l.queue, l.head)
+	l.enqueue(l.head)
 	l.held += int64(cap(data))
+}
+
+// enqueue grows the queue by more than append would, since it also shrinks from its front.
+func (l *log) enqueue(id int) {
+	if len(l.queue) == cap(l.queue) {
+		l.queue = slices.Grow(l.queue, len(l.queue)+32)
+	}
+	l.queue = append(l.queue, id)
 }
 
 func (l *log) release(r record, at ref) {
@@ -94,7 +103,8 @@ func (l *log) wasteful() bool { return 3*l.garbage > l.written+2*minSlab }
 // turnToGarbage turns the queue until its first slab is worth recycling.
 func (l *log) turnToGarbage() {
 	for s := &l.slabs[l.queue[0]]; 3*s.garbage < len(s.data); s = &l.slabs[l.queue[0]] {
-		l.queue = append(l.queue[1:], l.queue[0])
+		l.enqueue(l.queue[0])
+		l.queue = l.queue[1:]
 	}
 }
 

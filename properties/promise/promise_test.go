@@ -1,0 +1,23 @@
+package promise_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/keystress/keystress/properties/promise"
+)
+
+func TestDocsListEveryWitness(t *testing.T) {
+	docs, err := os.ReadFile("../../docs/promises.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range len(promise.Witnesses{}) {
+		h := promise.Hazard(i)
+		if row := fmt.Sprintf("| `%s` | %s |", h, h.Meaning()); !strings.Contains(string(docs), row) {
+			t.Errorf("docs/promises.md lacks %s", row)
+		}
+	}
+}
