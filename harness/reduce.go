@@ -20,27 +20,25 @@ const (
 // run would slow them all, so it runs the load again, up to the failure.
 func (r *run[K]) reduce(ctx context.Context, v *reports.Violation) {
 	target := r.Backend.target(r.Resources.Dir, r.Fault)
-	if c := r.record(ctx); c != nil {
-		for _, c.Cache = range []script.Cache{script.LargeCache, script.TinyCache, script.NoCache} {
-			if failure, _ := target.Shrink(ctx, c, shrinkBudget); failure != nil {
-				v.Timeline, v.Flaky = failure.Timeline, failure.Flaky
-				saveCase(v, failure, r.CaseDir, r.Backend, r.Fault)
-				return
-			}
+	for _, c := range r.record(ctx) {
+		if failure, _ := target.Shrink(ctx, c, shrinkBudget); failure != nil {
+			v.Timeline, v.Flaky = failure.Timeline, failure.Flaky
+			saveCase(v, failure, r.CaseDir, r.Backend, r.Fault)
+			return
 		}
 	}
 	addDetail(v, "The failure could not be reduced to a case. \"keystress verify\" may find one.")
 }
 
-func (r *run[K]) record(ctx context.Context) *script.Case {
+func (r *run[K]) record(ctx context.Context) []*script.Case {
 	ctx, cancel := context.WithTimeout(ctx, recordBudget)
 	defer cancel()
 	recorder := properties.NewRecorder(r.report)
-	again := r.again(r.report.Position+1, check.Options{Tap: recorder.Tap})
+	again := r.again(r.report.Position+1, check.Options{Tap: recorder.Tap, TapOnly: true})
 	if err := again.execute(ctx, nil); err != nil || again.summary.Records == nil {
 		return nil
 	}
-	return recorder.Case()
+	return recorder.Cases()
 }
 
 func addDetail(v *reports.Violation, line string) {

@@ -148,9 +148,45 @@ func (r *recording) addAtTop(s script.Step) {
 	}
 }
 
-// Case returns what has been recorded, or nil if that is nothing. It is called
-// when the job has ended.
-func (r *Recorder) Case() *script.Case {
+// Cases returns what has been recorded, in each of the ways in which it might
+// fail again: with every cache, and with sweeps as they came, before every step,
+// or racing a step. It is called when the job has ended.
+func (r *Recorder) Cases() (cases []*script.Case) {
+	recorded := r.recorded()
+	if recorded == nil {
+		return nil
+	}
+	for _, cache := range []script.Cache{script.LargeCache, script.TinyCache, script.NoCache} {
+		for _, steps := range [][]script.Step{recorded.Steps, sweeping(recorded.Steps), racing(recorded.Steps, r.key)} {
+			cases = append(cases, &script.Case{States: r.states, Steps: steps, Cache: cache})
+		}
+	}
+	return cases
+}
+
+func sweeping(steps []script.Step) (swept []script.Step) {
+	for _, s := range steps {
+		swept = append(swept, script.Step{At: s.At, Key: s.Key, Op: script.Sweep}, s)
+	}
+	return swept
+}
+
+// racing splits each sweep, and has it find its items before the key's last record.
+func racing(steps []script.Step, key string) (raced []script.Step) {
+	record := 0 // where the last one starts in raced
+	for _, s := range steps {
+		if s.Op == script.Sweep && len(raced) > 0 {
+			find := script.Step{At: raced[record].At, Key: s.Key, Op: script.FindExpired}
+			raced, s.Op = slices.Insert(raced, record, find), script.DeleteFound
+		} else if len(raced) > 0 && s.At != raced[record].At && s.Key == key {
+			record = len(raced)
+		}
+		raced = append(raced, s)
+	}
+	return raced
+}
+
+func (r *Recorder) recorded() *script.Case {
 	c := &script.Case{States: r.states}
 	for _, recording := range r.subtasks {
 		for len(recording.loops) > 0 {

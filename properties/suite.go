@@ -34,7 +34,10 @@ type Suite struct {
 	// has the default for both.
 	Cases  int
 	Budget time.Duration
-	Shard  Shard
+	// Stretch goes on past Cases, up to five times as far, until every witness has
+	// been seen. The default campaign does.
+	Stretch bool
+	Shard   Shard
 	// Only, if set, keeps to the cases that are aimed at one promise.
 	Only promise.Promise
 	// Short leaves out the few large cases, and does without their witness.
@@ -73,10 +76,10 @@ func (s Suite) Run(ctx context.Context) (*Findings, error) {
 		return findings, fmt.Errorf("no cases are aimed at %q", s.Only)
 	}
 	if s.Cases == 0 && s.Budget == 0 {
-		s.Cases, s.Budget = DefaultCases, DefaultBudget
+		s.Cases, s.Budget, s.Stretch = DefaultCases, DefaultBudget, true
 	}
 	start := time.Now()
-	for i := 0; findings.Failure == nil && (s.Cases == 0 || i < s.Cases) && (s.Budget == 0 || time.Since(start) < s.Budget); i++ {
+	for i := 0; findings.Failure == nil && s.wants(i, findings) && (s.Budget == 0 || time.Since(start) < s.Budget); i++ {
 		family, round := families[i%len(families)], i/len(families)
 		seed := search.Seed(s.Seed, string(family.Promise), round*max(s.Shard.Count, 1)+max(s.Shard.Index, 1)-1)
 		err := s.search(ctx, findings, seed, cmp.Or(s.ShrinkBudget, DefaultShrinkBudget), func(p *gopter.GenParameters) *script.Case {
@@ -93,6 +96,16 @@ func (s Suite) Run(ctx context.Context) (*Findings, error) {
 		}
 	}
 	return findings, nil
+}
+
+// wants reports whether the campaign has room for the case with an index.
+func (s Suite) wants(index int, f *Findings) bool {
+	if s.Cases == 0 || index < s.Cases {
+		return true
+	}
+	return s.Stretch && index < 5*s.Cases && slices.ContainsFunc(s.families(), func(family cases.Family) bool {
+		return slices.ContainsFunc(s.hazards(family.Promise), func(h promise.Hazard) bool { return f.Witnesses[h] == 0 })
+	})
 }
 
 // hazards returns those that the suite must witness for a promise to pass.

@@ -36,7 +36,8 @@ type Streams struct {
 }
 
 // Main runs the command line of the process, and returns its exit status. It
-// takes over interrupts, so that a command can sum up and remove its files.
+// takes over interrupts, so that a command can sum up and remove its files, and
+// it tunes the garbage collector.
 func (p Program) Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -44,6 +45,7 @@ func (p Program) Main() int {
 	defer context.AfterFunc(ctx, stop)()
 	// A closed pipe is then an error like any other, not sudden death.
 	signal.Ignore(syscall.SIGPIPE)
+	defer tuneCollector()()
 	return p.Run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr})
 }
 

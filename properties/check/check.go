@@ -45,6 +45,9 @@ type Options struct {
 	// Tap, if set, is told of each record, with a nil access, and then of each
 	// of its accesses. It is called from all subtasks at once.
 	Tap func(Record, *keyed.Access)
+	// TapOnly leaves accesses unchecked, so that no other key's failure ends the
+	// job before Tap has seen what it came for.
+	TapOnly bool
 }
 
 // A Record is the one that a subtask has in hand, for [Options.Tap].
@@ -117,7 +120,8 @@ func (c *Checker) Report(jobErr error) (Report, error) {
 	report := Report{Violation: Violation(jobErr)}
 	var risks []risk
 	var atRisk int64
-	for _, s := range c.subtasks {
+	located, _ := errors.AsType[*keyed.Error](jobErr)
+	for i, s := range c.subtasks {
 		if s.model == nil {
 			continue
 		}
@@ -127,7 +131,7 @@ func (c *Checker) Report(jobErr error) (Report, error) {
 			report.Expires, report.Timers = report.Expires || state.TTL.Millis > 0, report.Timers || state.Kind == keyed.TimersKind
 		}
 		risks, atRisk = append(risks, s.risks...), atRisk+s.atRisk
-		if s.violation != nil && s.violation == report.Violation {
+		if report.Violation != nil && located != nil && located.Subtask == i {
 			report.Key, report.Position = append([]byte{}, s.model.Key()...), s.position
 			if s.stage != "" {
 				report.Position = c.sent.position - 1

@@ -94,7 +94,9 @@ func (s *subtask) observe(a *keyed.Access) error {
 	if !followed {
 		return nil
 	}
-	s.tap(a)
+	if s.tap(a); s.options.TapOnly {
+		return nil
+	}
 	if v := s.model.Check(a); v != nil {
 		return s.fail(v)
 	}
@@ -149,7 +151,7 @@ func (s *subtask) audit() error {
 		return s.fail(v)
 	}
 	s.clock = s.runtime.Now()
-	if err := s.runtime.Sweep(); err != nil || s.options.Rehearsal {
+	if err := s.runtime.Sweep(); err != nil || s.options.Rehearsal || s.options.TapOnly {
 		return err
 	}
 	return s.auditTables(func(keyed.Declaration) bool { return true })

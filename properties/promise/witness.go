@@ -14,6 +14,7 @@ const (
 	ReadAtDeadline
 	ReadAfterDeadline
 	ExpiredReturned
+	ExpiredInList
 	ReadStamped
 	LoopStep
 	WriteDuringLoop
@@ -66,7 +67,8 @@ var hazardTable = [hazards]struct {
 	ReadBeforeDeadline:   {"read-1ms-before-deadline", TTLVisibility, "an item was read in its last millisecond"},
 	ReadAtDeadline:       {"read-at-deadline", TTLVisibility, "an item was read at the instant of its expiry"},
 	ReadAfterDeadline:    {"read-1ms-after-deadline", TTLVisibility, "an item was read a millisecond after its expiry"},
-	ExpiredReturned:      {"expired-returned", TTLVisibility, "a return-expired read gave an expired item"},
+	ExpiredReturned:      {"expired-returned", TTLVisibility, "a return-expired get or loop gave an expired item"},
+	ExpiredInList:        {"expired-returned-in-list", TTLVisibility, "a return-expired list read gave an expired element"},
 	ReadStamped:          {"read-stamped", TTLVisibility, "an on-read read moved a stamp"},
 	LoopStep:             {"loop-step", Loops, "a loop gave an entry"},
 	WriteDuringLoop:      {"write-during-loop", Loops, "a map was changed with a loop open on it"},

@@ -23,7 +23,7 @@ func (m *Model) list(s *state, got [][]byte) *promise.Violation {
 	if extra < 0 || extra > 0 && !s.TTL.ReturnExpired || !m.listMatches(s, got, extra) {
 		return m.wrongList(s, got, live)
 	}
-	m.witnessIf(extra > 0, promise.ExpiredReturned)
+	m.witnessIf(extra > 0, promise.ExpiredInList)
 
 	// With none live the list goes. Under on-read it becomes its live elements,
 	// stamped now; under on-write it stays, less what has been seen to be gone.
