@@ -112,9 +112,9 @@ func TestOtherDifferencesFail(t *testing.T) {
 			a.Found = a.Found || call.Op == script.IsEmpty
 			return a, err
 		},
-		"removals are lost": func(flink script.Caller, call script.Call) (script.Answer, error) {
-			if call.Op == script.Remove {
-				call.Op = script.Tick
+		"a stored value changes": func(flink script.Caller, call script.Call) (script.Answer, error) {
+			if call.Op == script.Put {
+				call.Values = []int64{call.Values[0] + 1}
 			}
 			return flink(call)
 		},
