@@ -66,8 +66,8 @@ func (r *run) execute(ctx context.Context) error {
 }
 
 // warmUps is enough for the JVM to have compiled the job. A small input is not
-// worth timing, and gets none.
-func warmUps(events int64) int { return int(min(events/100_000, 3)) }
+// worth timing, and gets fewer.
+func warmUps(events int64) int { return int(min(1+events/100_000, 3)) }
 
 func (r *run) locally(ctx context.Context) error {
 	path, err := r.input.prepare(ctx, r.dir)
@@ -82,7 +82,7 @@ func (r *run) locally(ctx context.Context) error {
 	}
 	r.record(m.Totals)
 	r.result.PeakMemoryBytes, r.result.State = m.ResidentBytes, reports.State{Items: m.Items, MemoryBytes: m.HeapBytes}
-	if local.WarmUps > 0 {
+	if r.result.Events > 0 {
 		r.result.Checks = append(r.result.Checks, headroom(m.SourceRate, r.result.EventsPerSecond))
 	}
 	return nil
