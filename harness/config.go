@@ -101,6 +101,8 @@ func (c Config) withDefaults() (Config, error) {
 		return c, fmt.Errorf("the value size must be %d to %d bytes, not %d", workload.MinValueSize, engines.MaxValue, c.ValueSize)
 	case c.NoVerify && c.Drift > 0:
 		return c, errors.New("drift is found by the checker, so it cannot be combined with --no-verify")
+	case c.Backend.External == nil && c.ExternalOptions != ExternalOptions{}:
+		return c, errors.New("--flink-cluster and --flink-events need --backend flink-heap or flink-rocksdb")
 	case c.Backend.External != nil && len(c.Profiles) > 0:
 		return c, fmt.Errorf("backend %q runs outside this process, so it cannot be profiled", c.Backend.Name)
 	case c.Checkpoints != Checkpoints{} && c.Checkpoints.Dir == "":

@@ -212,5 +212,5 @@ func ExampleRun() {
 		return
 	}
 	fmt.Println(result.Verdict, result.Events, result.Digest)
-	// Output: pass 10000 abc42537939ae9f7
+	// Output: pass 10000 66516b8e0cbf4c9b
 }

@@ -45,7 +45,9 @@ func (f *facts) run(r *Run) {
 	}
 	f.add("peak memory", size(r.PeakMemoryBytes))
 	s := r.State
-	f.add("state", fmt.Sprintf("%s items of %s, in %s of memory and %s of disk", humanize.Comma(s.Items), size(s.Bytes), size(s.MemoryBytes), size(s.DiskBytes)))
+	if s != (State{}) { // or the backend does not tell
+		f.add("state", fmt.Sprintf("%s items of %s, in %s of memory and %s of disk", humanize.Comma(s.Items), size(s.Bytes), size(s.MemoryBytes), size(s.DiskBytes)))
+	}
 	if s.StoreReads+s.StoreWrites > 0 {
 		f.add("store", fmt.Sprintf("%s reads and %s writes past the cache", humanize.Comma(s.StoreReads), humanize.Comma(s.StoreWrites)))
 	}

@@ -43,6 +43,7 @@ type backend struct {
 
 	ranges        uint32
 	reads, writes atomic.Int64
+	unflushed     atomic.Bool
 }
 
 func (b *backend) newRange() pool.Backing {

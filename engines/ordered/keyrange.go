@@ -34,6 +34,7 @@ func (r *keyRange) Get(dst, key []byte) ([]byte, bool, error) {
 
 func (r *keyRange) Write(writes []pool.Write) error {
 	r.writes.Add(int64(len(writes)))
+	r.unflushed.Store(true)
 	r.keys, r.batch = r.keys[:0], r.batch[:0]
 	for _, w := range writes {
 		start := len(r.keys)
@@ -71,4 +72,11 @@ func (r *keyRange) Snapshot() (pool.Backing, func() error, error) {
 		return nil, nil, err
 	}
 	return &keyRange{backend: r.backend, reader: reader, number: r.number}, reader.Close, nil
+}
+
+func (r *keyRange) Flush() error {
+	if store, ok := r.store.(Flusher); ok && r.unflushed.Swap(false) {
+		return store.Flush()
+	}
+	return nil
 }

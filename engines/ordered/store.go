@@ -45,6 +45,13 @@ type Snapshotter interface {
 	Snapshot() (Reader, error)
 }
 
+// A Flusher is a [Store] that holds writes in memory for a while. Without Flush,
+// the short cases of the property suite would never reach its files.
+type Flusher interface {
+	// Flush moves what has been written to the files. It is called like Write.
+	Flush() error
+}
+
 // A Write sets a key to a value, or deletes it.
 type Write struct {
 	Key, Value []byte

@@ -3,7 +3,6 @@ package pebble
 import (
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -11,18 +10,28 @@ import (
 
 // health keeps the first failure that Pebble reports on the side. Left to
 // itself Pebble exits on a failed commit and retries a failed flush for ever.
-type health struct{ failure atomic.Pointer[error] }
+type health struct {
+	once    sync.Once
+	failed  chan struct{}
+	failure error
+}
+
+func newHealth() *health { return &health{failed: make(chan struct{})} }
 
 func (h *health) fail(err error) {
-	err = fmt.Errorf("pebble: %w", err)
-	h.failure.CompareAndSwap(nil, &err)
+	h.once.Do(func() {
+		h.failure = fmt.Errorf("pebble: %w", err)
+		close(h.failed)
+	})
 }
 
 func (h *health) err() error {
-	if err := h.failure.Load(); err != nil {
-		return *err
+	select {
+	case <-h.failed:
+		return h.failure
+	default:
+		return nil
 	}
-	return nil
 }
 
 // These make health a pebble.Logger.

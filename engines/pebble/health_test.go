@@ -37,6 +37,9 @@ func TestFullDiskIsAnError(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
 				t.Errorf("writing to a full disk gave %v", err)
 			}
+			if s.(ordered.Flusher).Flush() == nil {
+				t.Error("a flush after the failure gave no error")
+			}
 			if _, _, getErr := s.Get(nil, []byte("any")); getErr == nil {
 				t.Error("a read after the failure gave no error")
 			}

@@ -28,9 +28,9 @@ func OpenStore(_ context.Context, dir string, memory int64) (ordered.Store, erro
 func openStore(fs vfs.FS, dir string, memory int64) (ordered.Store, error) {
 	const never = 1 << 20
 	memtable := min(max(memory/8, 256<<10), 64<<20)
-	s := &store{reader: reader{health: new(health)}, throttle: throttle{memtable: memtable}}
+	s := &store{reader: reader{health: newHealth()}, throttle: throttle{memtable: memtable}}
 	options := &pebble.Options{
-		FS:                 fs,
+		FS:                 unsyncedFS{fs},
 		DisableWAL:         true, // the files are scratch
 		FormatMajorVersion: pebble.FormatNewest,
 		CacheSize:          max(memory, 1<<20), // Pebble takes its memtables out of this
@@ -100,6 +100,19 @@ func (s *store) Write(writes []ordered.Write) (err error) {
 		return err
 	}
 	return errors.Join(batch.Commit(pebble.NoSync), s.health.err())
+}
+
+// Flush does not use Pebble's own, which would wait for ever on a full disk.
+func (s *store) Flush() error {
+	flushed, err := s.db.AsyncFlush()
+	if err != nil {
+		return err
+	}
+	select {
+	case <-flushed:
+	case <-s.health.failed:
+	}
+	return s.health.err()
 }
 
 func (r reader) Scan(from, to []byte, yield func(key, value []byte) bool) error {

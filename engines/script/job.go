@@ -50,7 +50,7 @@ func (c *Case) Job(segment Segment, backend engines.Factory, handle Handler) Job
 	job := Job{
 		Source:      source,
 		KeyBy:       keyed.ByString(func(i int) string { return c.Steps[i].Key }),
-		Time:        func(i int) int64 { return c.Steps[i].At },
+		Time:        c.recordTime,
 		Operator:    func() keyed.Operator[int, string, struct{}] { return &operator{c: c, handle: handle} },
 		Parallelism: segment.Parallelism,
 		Backend:     backend,
@@ -63,6 +63,16 @@ func (c *Case) Job(segment Segment, backend engines.Factory, handle Handler) Job
 		job.Cleanup, source.batch = keyed.Background, 4
 	}
 	return job
+}
+
+// recordTime makes a record late if it does not move the clock, which must then
+// stay where it is.
+func (c *Case) recordTime(step int) int64 {
+	at := c.Steps[step].At
+	if step > 0 && at == c.Steps[step-1].At {
+		return min(at-1, at)
+	}
+	return at
 }
 
 type steps struct {

@@ -115,6 +115,7 @@ func TestWhatFlinkCannotHonourIsRefused(t *testing.T) {
 		"--print":          func(c *harness.Config) { c.Print = io.Discard },
 		"--flink-events":   func(c *harness.Config) { c.FlinkEvents = "127.0.0.1:0" },
 		"--memory":         func(c *harness.Config) { c.FlinkCluster, c.Resources.Memory = "none", 1<<30 },
+		"--flink-cluster":  func(c *harness.Config) { c.Backend, c.FlinkCluster = inMemory, "none" },
 		`workload "mixed"`: func(c *harness.Config) { c.Workload = workload.Mixed },
 		`workload "count"`: func(c *harness.Config) { c.Workload = impostor },
 	} {

@@ -16,13 +16,14 @@ func absorb(h, word uint64) uint64 {
 }
 
 // Hash is an output's term in a run's digest, which is the wrapping sum of them
-// all. docs/workloads.md defines it, since other implementations must match it.
+// all. docs/run.md defines it, since other implementations must match it.
 func Hash[K loadgen.Key](key K, position int64, output Output[K]) uint64 {
-	h := absorb(absorbKey(golden, key), uint64(position))
+	// The entries are summed, so that Flink need not sort its maps.
+	var entries uint64
 	for i := range output {
-		h = absorb(absorbKey(h, output[i].Field), uint64(output[i].Value))
+		entries += absorb(absorbKey(golden, output[i].Field), uint64(output[i].Value))
 	}
-	return absorb(h, uint64(len(output)))
+	return absorb(absorb(absorbKey(golden, key), uint64(position)), entries)
 }
 
 func absorbKey[K loadgen.Key](h uint64, key K) uint64 {

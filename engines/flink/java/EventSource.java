@@ -22,7 +22,7 @@ import org.apache.flink.streaming.api.watermark.Watermark;
  * Fetches events from keystress, from its checkpointed position on. There is one for the whole job,
  * so no subtask's clock can go back. See events.go for the frames.
  */
-final class EventSource<K extends Comparable<K>> extends RichSourceFunction<Event<K>> implements CheckpointedFunction {
+final class EventSource<K> extends RichSourceFunction<Event<K>> implements CheckpointedFunction {
     private static final int CONNECT_MILLIS = 10_000;
 
     private final Settings settings;

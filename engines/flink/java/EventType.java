@@ -10,7 +10,7 @@ import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 
 /** Gives events a serializer of their own, which spares Flink both Kryo and reflection. */
-final class EventType<K extends Comparable<K>> extends TypeInformation<Event<K>> {
+final class EventType<K> extends TypeInformation<Event<K>> {
     private final Keys<K> keys;
 
     EventType(Keys<K> keys) {

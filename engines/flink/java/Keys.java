@@ -12,7 +12,7 @@ import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
 
 /** The type of a job's keys and fields. */
-interface Keys<K extends Comparable<K>> extends Serializable {
+interface Keys<K> extends Serializable {
     TypeInformation<K> type();
 
     /** Takes one from a frame that keystress has sent. */
@@ -46,7 +46,7 @@ interface Keys<K extends Comparable<K>> extends Serializable {
         }
     }
 
-    /** A string has one char for each byte, so it can hold any bytes, and sorts as they do. */
+    /** A string has one char for each byte, so it can hold any bytes. */
     record Strings() implements Keys<String> {
         public TypeInformation<String> type() {
             return Types.STRING;

@@ -29,7 +29,7 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
  * The glue around a workload: it moves the clock, fires due timers, and digests the outputs. Its
  * sums are checkpointed with the state, so an event that is handled again counts once.
  */
-final class Subtask<K extends Comparable<K>> extends AbstractStreamOperator<Void>
+final class Subtask<K> extends AbstractStreamOperator<Void>
         implements OneInputStreamOperator<Event<K>, Void>, Triggerable<K, VoidNamespace> {
     private final Settings settings;
     private final Keys<K> keys;

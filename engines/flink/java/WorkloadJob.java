@@ -43,11 +43,11 @@ public final class WorkloadJob {
         return config;
     }
 
-    static <K extends Comparable<K>> DataStream<Event<K>> addSource(StreamExecutionEnvironment env, Settings settings, Keys<K> keys, long limitMicros) {
+    static <K> DataStream<Event<K>> addSource(StreamExecutionEnvironment env, Settings settings, Keys<K> keys, long limitMicros) {
         return env.addSource(new EventSource<>(settings, keys, limitMicros), "events", new EventType<>(keys));
     }
 
-    static <K extends Comparable<K>> void addWorkload(StreamExecutionEnvironment env, Settings settings, Keys<K> keys, long limitMicros) {
+    static <K> void addWorkload(StreamExecutionEnvironment env, Settings settings, Keys<K> keys, long limitMicros) {
         addSource(env, settings, keys, limitMicros)
                 .keyBy(event -> event.key, keys.type())
                 .transform(settings.text("workload"), Types.VOID, new Subtask<>(settings, keys));

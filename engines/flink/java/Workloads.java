@@ -12,7 +12,7 @@ import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.streaming.api.operators.InternalTimerService;
 
 /** The operators of harness/workload, on Flink's state. */
-final class Workloads<K extends Comparable<K>, V> {
+final class Workloads<K, V> {
     interface Workload<K> {
         void process(Event<K> event) throws Exception;
 

@@ -13,6 +13,8 @@ type Backing interface {
 	Get(dst, key []byte) (value []byte, found bool, err error)
 	// Write applies writes, which are sorted by key.
 	Write(writes []Write) error
+	// Flush empties any cache of the backing's own.
+	Flush() error
 	// Scan yields, in order, the keys from from on, with their values.
 	Scan(from []byte, yield func(key, value []byte) bool) error
 	// Snapshot returns the backing as it is now, to be read only, and the function
@@ -43,6 +45,14 @@ func (p *Pool) admit(key, value []byte) record {
 	r := p.insert(key, len(value), inBacking)
 	copy(r.value(), value)
 	return r
+}
+
+// FlushBacking flushes the backing, if there is one.
+func (p *Pool) FlushBacking() error {
+	if p.backing == nil {
+		return nil
+	}
+	return p.backing.Flush()
 }
 
 // Keys yields every key once. Yield may call Get and Tidy, and nothing else.

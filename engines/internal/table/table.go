@@ -231,7 +231,10 @@ func (t *table) Flush() error {
 			return err
 		}
 	}
-	return t.values.Flush()
+	if err := t.values.Flush(); err != nil {
+		return err
+	}
+	return t.pool.FlushBacking()
 }
 
 func (t *table) Snapshot() (engines.Snapshot, error) {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"math/rand"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/keystress/keystress/engines"
@@ -27,7 +28,7 @@ type Family struct {
 // Families lists the families.
 var Families = []Family{
 	{promise.ModelAgreement, anyKind, volume},
-	{promise.Isolation, hostileBytes, nil},
+	{promise.Isolation, hostileBytes, birthdays},
 	{promise.TTLVisibility, deadlines, nil},
 	{promise.Loops, loops, hugeMap},
 	{promise.CleanupSafe, racingSweeps, nil},
@@ -104,6 +105,16 @@ func hostileBytes(b *builder) {
 		b.States[state].Alias = &name
 	}
 	b.walk(pick(b, 10, 40, 150))
+}
+
+// birthdays has enough keys for two to share a hash of 32 bits, whichever hash a
+// backend uses. An add reads as well as writes, so one step for each will do.
+func birthdays(b *builder) {
+	b.Cache, b.Parallelism = script.LargeCache, 1
+	b.States[b.declare(keyed.ReducingKind, keyed.Forever)].Pad = 0
+	for i := range int64(150_000) {
+		b.addFor(strconv.FormatUint(b.Uint64(), 36), script.Step{Op: script.Add, Value: i + 1})
+	}
 }
 
 func deadlines(b *builder) {
@@ -221,7 +232,23 @@ func timers(b *builder) {
 	b.walk(pick(b, 8, 30, 100))
 }
 
+// checkpointsInPassing takes many checkpoints of very little state, and restores
+// none: taking one must leave the backend and its cache as good as they were.
+func checkpointsInPassing(b *builder) {
+	b.keys, b.fields, b.Cache = b.keys[:1], b.fields[:1], script.LargeCache
+	state := b.declare(pick(b, kinds...), keyed.Forever)
+	b.weights[script.Clear], b.weights[script.Flush] = 10, 10
+	for range 30 {
+		b.walk(1 + b.Intn(6))
+		b.add(pick(b, script.Step{Op: script.Checkpoint}, b.stepOn(state, script.Clear)))
+	}
+}
+
 func restores(b *builder) {
+	if b.chance(6) {
+		checkpointsInPassing(b)
+		return
+	}
 	b.keys, b.Background = append(numbered("k", pick(b, 1, 4, 20)), pick(b, hostileGroups[:5]...)...), b.chance(4)
 	// Two of a kind, so that a restore can mix them up.
 	b.declareSome([]keyed.Kind{pick(b, kinds...), pick(b, kinds...)}, 4)

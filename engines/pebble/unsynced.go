@@ -1,0 +1,26 @@
+package pebble
+
+import "github.com/cockroachdb/pebble/v2/vfs"
+
+// An unsyncedFS never waits for the disk. The files are scratch, and Pebble has
+// no option for that: it syncs every table, manifest and folder.
+type unsyncedFS struct{ vfs.FS }
+
+func (fs unsyncedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return unsynced(fs.FS.Create(name, category))
+}
+
+func (fs unsyncedFS) OpenDir(name string) (vfs.File, error) { return unsynced(fs.FS.OpenDir(name)) }
+
+func unsynced(file vfs.File, err error) (vfs.File, error) {
+	if err != nil {
+		return nil, err
+	}
+	return unsyncedFile{file}, nil
+}
+
+type unsyncedFile struct{ vfs.File }
+
+func (unsyncedFile) Sync() error                { return nil }
+func (unsyncedFile) SyncData() error            { return nil }
+func (unsyncedFile) SyncTo(int64) (bool, error) { return true, nil }
