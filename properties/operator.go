@@ -118,7 +118,7 @@ func (s *operatorSuite[In, K, Out]) generate(p *gopter.GenParameters, index int)
 
 func (s *operatorSuite[In, K, Out]) check(ctx context.Context, p promise.Promise, c operatorCase[In]) *promise.Violation {
 	if s.halted != "" || ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // being cancelled breaks no promise
 	}
 	found := make(chan *promise.Violation, 1)
 	broken := watch.Run(watch.Options{Progress: func() int64 { return 0 }, Limit: 2 * time.Minute}, func() {
@@ -159,7 +159,8 @@ func (s *operatorSuite[In, K, Out]) judge(result *reports.Result, p promise.Prom
 	switch {
 	case failure != nil:
 		v := failure.Violation.Report()
-		v.Timeline, v.Flaky = s.Timeline(failure.Case.records), failure.Flaky
+		// A case that hung was not run again, so its not failing again says nothing.
+		v.Timeline, v.Flaky = s.Timeline(failure.Case.records), failure.Flaky && s.halted == ""
 		if row.Verdict = reports.Fail; result.Verdict != reports.Fail {
 			result.Verdict, result.Reason = reports.Fail, v.Problem
 		}

@@ -136,9 +136,10 @@ func getsInsideLoop(sub *keyed.Subtask) func(reading) int {
 	seen := keyed.NewMap(sub, "seen", keyed.Int(), keyed.Int(), readingTTL)
 	return func(r reading) (sum int) {
 		_ = seen.Put(r.Level, 1)
-		for level := range seen.Fields() {
-			n, _, _ := seen.Get(level)
-			sum += n
+		for level, err := range seen.Fields() {
+			if n, _, _ := seen.Get(level); err == nil {
+				sum += n
+			}
 		}
 		return sum
 	}

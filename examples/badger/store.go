@@ -31,8 +31,10 @@ func openStore(_ context.Context, dir string, memory int64) (ordered.Store, erro
 	return store{db}, nil
 }
 
-// A store is an [ordered.Snapshotter] that takes a snapshot for each read.
+// A store takes a snapshot for each read.
 type store struct{ *badger.DB }
+
+var _ ordered.Snapshotter = store{}
 
 func (s store) Snapshot() (ordered.Reader, error) { return snapshot{s.NewTransaction(false)}, nil }
 
