@@ -44,7 +44,7 @@ type Options struct {
 	Cache int64
 }
 
-// NoCache, as [Options.Cache], sends every read and write to the store.
+// NoCache is the [Options.Cache] that sends every read and write to the store.
 const NoCache = -1
 
 // A Backend holds the state of one job.

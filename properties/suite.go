@@ -34,7 +34,7 @@ type Suite struct {
 	// has the default for both.
 	Cases  int
 	Budget time.Duration
-	// Stretch goes on past Cases, up to five times as far, until every witness has
+	// Stretch goes on past Cases, up to ten times as far, until every witness has
 	// been seen. The default campaign does.
 	Stretch bool
 	Shard   Shard
@@ -103,7 +103,7 @@ func (s Suite) wants(index int, f *Findings) bool {
 	if s.Cases == 0 || index < s.Cases {
 		return true
 	}
-	return s.Stretch && index < 5*s.Cases && slices.ContainsFunc(s.families(), func(family cases.Family) bool {
+	return s.Stretch && index < 10*s.Cases && slices.ContainsFunc(s.families(), func(family cases.Family) bool {
 		return slices.ContainsFunc(s.hazards(family.Promise), func(h promise.Hazard) bool { return f.Witnesses[h] == 0 })
 	})
 }

@@ -52,8 +52,13 @@ func testPromise(t *testing.T, suite Suite, budget time.Duration) {
 	default:
 		suite.Cases = DefaultCases / families / 2
 	}
-	result, f := runUntilWitnessed(t, suite)
-	if f != nil {
+	findings, err := suite.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := newTestResult(t, suite.Seed)
+	suite.Judge(result, findings)
+	if f := findings.Failure; f != nil {
 		path, err := f.Save(CorpusDir)
 		if err != nil {
 			t.Errorf("save the failing case: %v", err)
@@ -62,21 +67,6 @@ func testPromise(t *testing.T, suite Suite, budget time.Duration) {
 		result.Promises, result.Violations[0].Replay = nil, fmt.Sprintf("go test -run '^%s%s$'", corpus, filepath.Base(path))
 	}
 	conclude(t, result)
-}
-
-// runUntilWitnessed doubles a number of cases that has missed a rare hazard, so
-// that an unlucky seed does not fail a correct backend.
-func runUntilWitnessed(t *testing.T, suite Suite) (*reports.Result, *Failure) {
-	for most := 8 * suite.Cases; ; suite.Cases *= 2 {
-		findings, err := suite.Run(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		result := newTestResult(t, suite.Seed)
-		if suite.Judge(result, findings); result.Verdict != reports.Inconclusive || suite.Cases >= most {
-			return result, findings.Failure
-		}
-	}
 }
 
 func newTestResult(t *testing.T, seed uint64) *reports.Result {

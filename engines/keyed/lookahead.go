@@ -30,8 +30,9 @@ func (w *worker[In, K, Out]) lookAhead(records []envelope[In]) ([][]byte, error)
 		a.bytes, a.keys = grown, append(a.keys, grown[start:len(grown):len(grown)])
 	}
 	for _, s := range w.sub.states {
-		if popular := 2*s.uses > window; popular && s.prefetcher != nil {
-			if err := s.fail(s.prefetcher.Prefetch(a.keys)); err != nil {
+		// The timers' table is not arranged by key.
+		if table, ok := s.Table.(engines.Prefetcher); ok && 2*s.uses > window && s.Kind != TimersKind {
+			if err := s.fail(table.Prefetch(a.keys)); err != nil {
 				return nil, err
 			}
 		}

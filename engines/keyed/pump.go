@@ -13,9 +13,9 @@ import (
 type pump[In, K any] struct {
 	mu sync.Mutex // against the ticker
 	*router[In, K]
-	checkpoints *coordinator
-	queues      []queue[In]
-	batches     []*batch[In]
+	checkpoints     *coordinator
+	queues          []queue[In]
+	batches, staged []*batch[In]
 }
 
 func (p *pump[In, K]) run(ctx context.Context, source Source[In]) error {
@@ -78,13 +78,17 @@ func (p *pump[In, K]) send(ctx context.Context, records []In, checkpoint bool) (
 	if p.time == nil {
 		p.advance(time.Now().UnixMilli())
 	}
-	p.route(records, p.batches)
+	// A batch's memory is in another core's cache, where writing it a record at a
+	// time is slow. So records are sorted into batches of our own, and copied.
+	p.route(records, p.staged)
 	var b *barrier
 	if checkpoint || p.checkpoints.due() {
 		b = p.checkpoints.start(ctx, p.position, p.now)
 	}
 	for i, q := range p.queues {
-		p.batches[i].barrier = b
+		staged := p.staged[i]
+		*p.batches[i] = batch[In]{append(p.batches[i].records, staged.records...), staged.now, b}
+		staged.reset()
 		q.full <- p.batches[i]
 	}
 	return nil

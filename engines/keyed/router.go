@@ -19,6 +19,15 @@ type batch[In any] struct {
 	barrier *barrier // if a checkpoint comes next
 }
 
+// reset empties a batch. One that a burst on a hot key has made far larger than
+// it now needs to be gives up its memory.
+func (b *batch[In]) reset() {
+	if cap(b.records) > 4*len(b.records)+1024 {
+		b.records = nil
+	}
+	b.records = b.records[:0]
+}
+
 // A router numbers records, stamps them with the clock and finds their subtasks.
 type router[In, K any] struct {
 	keyBy    Selector[In, K]
@@ -79,14 +88,4 @@ func (q queue[In]) take(ctx context.Context) (*batch[In], error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-}
-
-// recycle hands back a batch. One that a burst on a hot key has made far larger
-// than it now needs to be gives up its memory.
-func (q queue[In]) recycle(b *batch[In]) {
-	if cap(b.records) > 4*len(b.records)+1024 {
-		b.records = nil
-	}
-	b.records = b.records[:0]
-	q.empty <- b
 }

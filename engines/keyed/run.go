@@ -47,7 +47,7 @@ func (j Job[In, K, Out]) Run(ctx context.Context) (summary Summary, _ error) {
 func (x *execution[In, K, Out]) stream() error {
 	p := &pump[In, K]{router: x.router, checkpoints: x.checkpoints, batches: make([]*batch[In], len(x.workers))}
 	for range x.workers {
-		p.queues = append(p.queues, newQueue[In]())
+		p.queues, p.staged = append(p.queues, newQueue[In]()), append(p.staged, new(batch[In]))
 	}
 	var source sync.WaitGroup
 	defer source.Wait()
@@ -67,7 +67,8 @@ func (x *execution[In, K, Out]) stream() error {
 			if err := w.handle(b, &x.helpers); err != nil {
 				return err
 			}
-			q.recycle(b)
+			b.reset()
+			q.empty <- b
 		}
 		return w.flush()
 	})

@@ -15,8 +15,7 @@ type state struct {
 	index  int
 	access Access
 
-	prefetcher engines.Prefetcher // nil if the table is none
-	uses       int                // since the last lookahead
+	uses int // since the last lookahead
 
 	// A list element's field is its number among all that the state was ever
 	// given, so an append need not read the list.
@@ -26,6 +25,8 @@ type state struct {
 	entry        engines.Entry
 	field, value []byte
 	idleCursors  [][]byte
+
+	_ [64]byte // keeps another subtask's state off this cache line
 }
 
 // declare adds a state to the subtask. A mistake fails the job once Open returns.
@@ -50,9 +51,6 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 	}
 	if s.fail(err) == nil {
 		sub.states = append(sub.states, s)
-		if kind != TimersKind { // whose table is not arranged by key
-			s.prefetcher, _ = s.Table.(engines.Prefetcher)
-		}
 		sub.expires = sub.expires || ttl.Millis > 0
 	}
 	return s

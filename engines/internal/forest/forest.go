@@ -38,6 +38,8 @@ type Forest struct {
 	name    [9]byte
 	scratch []byte
 	roots   [][]byte
+
+	_ [64]byte // keeps another subtask's forest off this cache line
 }
 
 // A node is a step of the path from a root to a leaf.

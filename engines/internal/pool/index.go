@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
@@ -19,7 +20,15 @@ type slot uint64
 
 const minSlots = 8
 
-func hashKey(key []byte) uint32 { return uint32(xxh3.Hash(key)) | 1 }
+// hashKey is never zero. A key of one word, the usual kind, takes one multiplication.
+func hashKey(key []byte) uint32 {
+	if len(key) != 8 {
+		return uint32(xxh3.Hash(key)) | 1
+	}
+	word := binary.LittleEndian.Uint64(key)
+	high, low := bits.Mul64(word^0xa0761d6478bd642f, bits.RotateLeft64(word, 32)^0xe7037ed1a0b428db)
+	return uint32((high^low)*0x9e3779b97f4a7c15>>32) | 1
+}
 
 func newSlot(hash uint32, at ref) slot { return slot(hash)<<32 | slot(at) }
 func (s slot) hash() uint32            { return uint32(s >> 32) }

@@ -10,9 +10,10 @@ import (
 type ref uint32
 
 const (
-	offsetBits = 15
-	minSlab    = 2048
-	maxSlab    = alignment << offsetBits
+	offsetBits        = 15
+	minSlab           = 2048
+	maxSlab           = alignment << offsetBits
+	maxHole, maxHoles = 512, 2048
 	// maxSlabs leaves some to spare for what one operation allocates.
 	maxSlabs = 1<<(32-offsetBits) - 1024
 )
@@ -30,22 +31,41 @@ type slab struct {
 
 // A log hands out records from the end of its newest slab.
 type log struct {
-	slabs   []slab
-	queue   []int // slabs in use, the next to be recycled first
-	vacant  []int
-	head    int
-	open    bool   // whether head takes more records
-	spare   []byte // the last slab freed, which spares the collector a steady stream of them
-	held    int64
-	written int64
-	garbage int64
-	frozen  *frozenPart // while a snapshot is open
+	slabs     []slab
+	queue     []int // slabs in use, the next to be recycled first
+	vacant    []int
+	head      int
+	recycling bool   // between oldest and freeOldest
+	open      bool   // whether head takes more records
+	spare     []byte // the last slab freed, which spares the collector a steady stream of them
+	held      int64
+	written   int64
+	garbage   int64
+	// holes are released records, by footprint. Filling one costs no compaction
+	// later, and the latest is likely still in the processor's cache.
+	holes  [maxHole/alignment + 1][]ref
+	frozen *frozenPart // while a snapshot is open
 }
 
 func (l *log) at(r ref) record { return l.slabs[r.slab()].data[r.offset():] }
 
 func (l *log) append(key []byte, size, room int, marks flags) (record, ref) {
-	need := footprint(len(key), size, room)
+	at := l.reserve(footprint(len(key), size, room))
+	r := l.at(at)
+	r.setHeader(marks, len(key), size, room)
+	copy(r.key(), key)
+	return r, at
+}
+
+func (l *log) reserve(need int) ref {
+	if need <= maxHole && len(l.holes[need/alignment]) > 0 {
+		holes := &l.holes[need/alignment]
+		at := (*holes)[len(*holes)-1]
+		*holes = (*holes)[:len(*holes)-1]
+		l.slabs[at.slab()].garbage -= need
+		l.garbage -= int64(need)
+		return at
+	}
 	if !l.open || cap(l.slabs[l.head].data)-len(l.slabs[l.head].data) < need {
 		l.extend(need)
 	}
@@ -53,10 +73,21 @@ func (l *log) append(key []byte, size, room int, marks flags) (record, ref) {
 	offset := len(s.data)
 	s.data = s.data[:offset+need]
 	l.written += int64(need)
-	r := record(s.data[offset:])
-	r.setHeader(marks, len(key), size, room)
-	copy(r.key(), key)
-	return r, newRef(l.head, offset)
+	return newRef(l.head, offset)
+}
+
+// noteHole offers a released record's room for reuse.
+func (l *log) noteHole(r record, at ref) {
+	if size := r.footprint(); size <= maxHole && len(l.holes[size/alignment]) < maxHoles {
+		l.holes[size/alignment] = append(l.holes[size/alignment], at)
+	}
+}
+
+// forgetHoles comes before a slab is recycled or frozen, which may hold some.
+func (l *log) forgetHoles() {
+	for i := range l.holes {
+		l.holes[i] = l.holes[i][:0]
+	}
 }
 
 // extend starts a new slab. Slabs grow with the log, so that a small pool is
@@ -94,6 +125,9 @@ func (l *log) release(r record, at ref) {
 	r.set(released)
 	l.slabs[at.slab()].garbage += r.footprint()
 	l.garbage += int64(r.footprint())
+	if !l.recycling {
+		l.noteHole(r, at)
+	}
 }
 
 // wasteful reports whether over a third of the log is garbage. Some slab is
@@ -110,7 +144,8 @@ func (l *log) turnToGarbage() {
 
 // oldest returns the first slab of the queue, which takes no more records.
 func (l *log) oldest() int {
-	l.open = l.open && l.head != l.queue[0]
+	l.forgetHoles()
+	l.open, l.recycling = l.open && l.head != l.queue[0], true
 	return l.queue[0]
 }
 
@@ -118,6 +153,7 @@ func (l *log) oldest() int {
 func (l *log) freeOldest() {
 	id := l.queue[0]
 	s := l.slabs[id]
+	l.recycling = false
 	l.held -= int64(cap(s.data))
 	l.written -= int64(len(s.data))
 	l.garbage -= int64(s.garbage)

@@ -45,6 +45,8 @@ type Pool struct {
 	hashes  []uint32
 	refs    []ref
 	touched byte
+
+	_ [64]byte // keeps another subtask's pool off this cache line
 }
 
 // New returns an empty pool. Without a backing, Tidy fails once the budget as
@@ -56,7 +58,10 @@ func New(budget *Budget, shares int64, backing Backing) *Pool {
 
 // Get returns the value of key.
 func (p *Pool) Get(key []byte) (value []byte, found bool, err error) {
-	r := p.find(key)
+	r := p.last
+	if r == nil || !Equal(r.key(), key) {
+		r = p.lookUp(key)
+	}
 	if r == nil {
 		if p.stored == 0 {
 			return nil, false, nil
@@ -86,6 +91,16 @@ func (p *Pool) Resize(key []byte, size int) []byte {
 	return r.value()
 }
 
+// Edit readies the value that Get has just found to be changed in place, and
+// reports whether it can be. If not, that takes a Resize.
+func (p *Pool) Edit() bool {
+	if p.log.isFrozen(p.lastRef) {
+		return false
+	}
+	p.last.set(dirty)
+	return true
+}
+
 // headroom lets a growing value move a logarithmic number of times.
 func headroom(size int) int { return min(size/2, 2048) }
 
@@ -106,6 +121,10 @@ func (p *Pool) find(key []byte) record {
 	if p.last != nil && Equal(p.last.key(), key) {
 		return p.last
 	}
+	return p.lookUp(key)
+}
+
+func (p *Pool) lookUp(key []byte) record {
 	hash := hashKey(key)
 	for i := p.index.home(hash); ; i = p.index.next(i) {
 		s := p.index.slots[i]

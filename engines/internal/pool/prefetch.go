@@ -15,10 +15,7 @@ func (p *Pool) Prefetch(keys [][]byte) {
 	for _, key := range keys {
 		p.hashes = append(p.hashes, hashKey(key))
 	}
-	var sum byte
-	for _, hash := range p.hashes {
-		sum += byte(p.index.slots[p.index.home(hash)])
-	}
+	sum := p.touchSlots()
 	for _, hash := range p.hashes {
 		i := p.index.home(hash)
 		for p.index.slots[i] != 0 && p.index.slots[i].hash() != hash {
@@ -39,4 +36,23 @@ func (p *Pool) Prefetch(keys [][]byte) {
 		}
 	}
 	p.touched = sum // keeps the compiler from dropping the loads
+}
+
+func (p *Pool) touchSlots() (sum byte) {
+	for _, hash := range p.hashes {
+		sum += byte(p.index.slots[p.index.home(hash)])
+	}
+	return sum
+}
+
+// prefetchSlots prefetches the index for the records of a slab that is to be recycled.
+func (p *Pool) prefetchSlots(slab int) {
+	if p.index.bytes() < worthPrefetching {
+		return
+	}
+	p.hashes = p.hashes[:0]
+	for r := range p.log.records(slab) {
+		p.hashes = append(p.hashes, hashKey(r.key()))
+	}
+	p.touched = p.touchSlots()
 }

@@ -51,6 +51,7 @@ func (l *log) isFrozen(at ref) bool { return l.frozen != nil && l.slabs[at.slab(
 
 // freeze sets all slabs aside, so that only newer ones are recycled.
 func (l *log) freeze() {
+	l.forgetHoles()
 	for _, id := range l.queue {
 		l.slabs[id].frozen = true
 	}

@@ -11,6 +11,14 @@ import (
 // Untidy reports whether Tidy has work to do.
 func (p *Pool) Untidy() bool { return p.untidy }
 
+// TidyIfNeeded is Tidy, at no cost if there is nothing to do.
+func (p *Pool) TidyIfNeeded() error {
+	if !p.untidy {
+		return nil
+	}
+	return p.Tidy()
+}
+
 // Tidy wins back wasted space and brings the pool within its budget. Every
 // value returned before it is invalid after it.
 func (p *Pool) Tidy() error {
@@ -48,7 +56,9 @@ func (p *Pool) Flush() error {
 }
 
 func (p *Pool) compact() {
-	for r, at := range p.log.records(p.log.oldest()) {
+	id := p.log.oldest()
+	p.prefetchSlots(id)
+	for r, at := range p.log.records(id) {
 		p.move(r, at)
 	}
 	p.freeOldest()
@@ -61,6 +71,7 @@ func (p *Pool) evict(spared flags) error {
 	if err := p.writeBack(id, spared); err != nil {
 		return err
 	}
+	p.prefetchSlots(id)
 	for r, at := range p.log.records(id) {
 		if r.is(spared) {
 			r.unset(spared)

@@ -5,67 +5,12 @@ package table
 import (
 	"encoding/binary"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/internal/forest"
 	"github.com/keystress/keystress/engines/internal/pool"
 )
-
-// A cache's shares of the budget. Hints are used mostly at their two ends.
-const (
-	itemShares = 7
-	hintShares = 1
-)
-
-// A Set is the tables of one backend.
-type Set struct {
-	budget  pool.Budget
-	backing func() pool.Backing
-
-	mu     sync.Mutex
-	tables []*table
-}
-
-// NewSet returns a set whose tables hold at most memory bytes. Backing gives
-// each pool its own backing, or nil.
-func NewSet(memory int64, backing func() pool.Backing) *Set {
-	return &Set{budget: pool.Budget{Limit: memory}, backing: backing}
-}
-
-// Table implements [engines.Backend].
-func (s *Set) Table(spec engines.TableSpec) (engines.Table, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t := newTable(spec, pool.New(&s.budget, itemShares, s.backing()))
-	if spec.TTL > 0 {
-		t.hints = &hints{tree: forest.New(pool.New(&s.budget, hintShares, s.backing()))}
-	}
-	s.tables = append(s.tables, t)
-	return t, nil
-}
-
-// Usage implements [engines.Backend].
-func (s *Set) Usage() engines.Usage {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	usage := engines.Usage{MemoryBytes: s.budget.Held()}
-	for _, t := range s.tables {
-		usage.Items += t.items.Load()
-		usage.Bytes += t.bytes.Load()
-	}
-	return usage
-}
-
-// values is what a forest and [singles] have in common.
-type values interface {
-	Get(key, field []byte) (value []byte, found bool, err error)
-	Put(key, field, head, tail []byte) error
-	Delete(key, field []byte) error
-	Keys(yield func(key []byte) bool) error
-	Flush() error
-}
 
 // A stamped item is stored behind its stamp and the stamp of its hint. The
 // second lets Delete remove the hint, so that hints never outnumber items.
@@ -77,21 +22,20 @@ func filedAt(stored []byte) int64 { return int64(binary.LittleEndian.Uint64(stor
 type table struct {
 	spec     engines.TableSpec
 	pool     *pool.Pool
-	values   values
-	forest   *forest.Forest // nil without fields
+	forest   *forest.Forest // nil without fields: the pool then holds each key's item as it is
 	hints    *hints         // nil without stamps
 	headSize int
 	head     [stampsSize]byte
 	scratch  []byte
 
 	items, bytes atomic.Int64
+	_            [64]byte // keeps another subtask's table off this cache line
 }
 
 func newTable(spec engines.TableSpec, p *pool.Pool) *table {
-	t := &table{spec: spec, pool: p, values: singles{p}}
+	t := &table{spec: spec, pool: p}
 	if spec.Fields {
 		t.forest = forest.New(p)
-		t.values = t.forest
 	}
 	if spec.TTL > 0 {
 		t.headSize = stampsSize
@@ -101,8 +45,13 @@ func newTable(spec engines.TableSpec, p *pool.Pool) *table {
 
 var errShort = fmt.Errorf("%w: its store cut a value short", engines.ErrContract)
 
-func (t *table) stored(key, field []byte) ([]byte, bool, error) {
-	stored, found, err := t.values.Get(key, field)
+// stored comes before every write, as the pool needs.
+func (t *table) stored(key, field []byte) (stored []byte, found bool, err error) {
+	if t.forest != nil {
+		stored, found, err = t.forest.Get(key, field)
+	} else if err = t.pool.TidyIfNeeded(); err == nil {
+		stored, found, err = t.pool.Get(key)
+	}
 	if found && len(stored) < t.headSize {
 		return nil, false, errShort
 	}
@@ -129,6 +78,12 @@ func (t *table) Put(key, field []byte, item engines.Item) error {
 	if err != nil {
 		return err
 	}
+	if found && t.forest == nil && len(old) == t.headSize+len(item.Value) && t.pool.Edit() {
+		if copy(old[t.headSize:], item.Value); t.headSize > 0 {
+			binary.LittleEndian.PutUint64(old, uint64(item.Stamp))
+		}
+		return nil
+	}
 	filed := item.Stamp
 	switch {
 	case !found && t.hints != nil:
@@ -149,7 +104,12 @@ func (t *table) Put(key, field []byte, item engines.Item) error {
 func (t *table) write(key, field []byte, item engines.Item, filed int64) error {
 	binary.LittleEndian.PutUint64(t.head[:], uint64(item.Stamp))
 	binary.LittleEndian.PutUint64(t.head[8:], uint64(filed))
-	return t.values.Put(key, field, t.head[:t.headSize], item.Value)
+	if t.forest != nil {
+		return t.forest.Put(key, field, t.head[:t.headSize], item.Value)
+	}
+	stored := t.pool.Resize(key, t.headSize+len(item.Value))
+	copy(stored[copy(stored, t.head[:t.headSize]):], item.Value)
+	return nil
 }
 
 func (t *table) count(items, bytes int) {
@@ -168,7 +128,11 @@ func (t *table) Delete(key, field []byte) error {
 		}
 	}
 	t.count(-1, t.headSize-len(key)-len(field)-len(old))
-	return t.values.Delete(key, field)
+	if t.forest != nil {
+		return t.forest.Delete(key, field)
+	}
+	t.pool.Delete(key)
+	return nil
 }
 
 func (t *table) First(key []byte, into *engines.Entry) (bool, error) {
@@ -202,7 +166,12 @@ func (t *table) Prefetch(keys [][]byte) error {
 	return nil
 }
 
-func (t *table) Keys(yield func(key []byte) bool) error { return t.values.Keys(yield) }
+func (t *table) Keys(yield func(key []byte) bool) error {
+	if t.forest != nil {
+		return t.forest.Keys(yield)
+	}
+	return t.pool.Keys(yield)
+}
 
 func (t *table) Due(cutoff int64, yield func(engines.Hint) bool) error {
 	return t.hints.due(cutoff, yield)
@@ -231,7 +200,11 @@ func (t *table) Flush() error {
 			return err
 		}
 	}
-	if err := t.values.Flush(); err != nil {
+	flush := t.pool.Flush
+	if t.forest != nil {
+		flush = t.forest.Flush
+	}
+	if err := flush(); err != nil {
 		return err
 	}
 	return t.pool.FlushBacking()

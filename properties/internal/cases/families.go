@@ -135,7 +135,7 @@ func loops(b *builder) {
 	b.declareSome([]keyed.Kind{keyed.MapKind}, 2)
 	b.weights[script.Entries], b.weights[script.Put] = 12, 12
 	size, length := pick(b, 0, 3, 3, 20, 70, 140, 300), pick(b, 8, 25)
-	if b.chance(8) {
+	if b.chance(6) {
 		size, length = 1000+b.Intn(1200), 4
 		b.Cache, b.States[0].Pad = pick(b, script.LargeCache, script.TinyCache), 0
 	}

@@ -29,6 +29,7 @@ type Model struct {
 	bytes   int64
 	audits  int32
 	scratch []byte
+	emptied []*scope // to be used again
 
 	// The record in hand.
 	key   []byte
@@ -41,13 +42,14 @@ type state struct {
 	keyed.Declaration
 	scopes map[string]*scope
 
-	current *scope // of the record's key, if it has been looked up
+	looked  bool   // whether the record's key has been looked up
+	current *scope // what that found
 	finger  place  // in current, of the item used last
 }
 
 // New returns a model of empty states, whose tables it does not use.
 func New(states []keyed.Declaration, showKey func([]byte) string) *Model {
-	m := &Model{showKey: showKey, timers: newScope()}
+	m := &Model{showKey: showKey, timers: new(scope).reset()}
 	for _, declaration := range states {
 		m.states = append(m.states, &state{Declaration: declaration, scopes: map[string]*scope{}})
 	}
@@ -58,7 +60,7 @@ func New(states []keyed.Declaration, showKey func([]byte) string) *Model {
 func (m *Model) Begin(key []byte, now int64) {
 	m.key, m.now, m.loops = key, now, m.loops[:0]
 	for _, s := range m.states {
-		s.current = nil
+		s.looked = false
 	}
 }
 
@@ -138,8 +140,8 @@ func (s *state) expired(stamp, now int64) bool {
 
 // scope returns what a state holds for the record's key, which may be nil.
 func (m *Model) scope(s *state) *scope {
-	if s.current == nil {
-		s.current, s.finger = s.scopes[string(m.key)], place{}
+	if !s.looked {
+		s.looked, s.current, s.finger = true, s.scopes[string(m.key)], place{}
 	}
 	return s.current
 }
@@ -153,14 +155,27 @@ const (
 // Bytes estimates the model's memory.
 func (m *Model) Bytes() int64 { return m.bytes }
 
+const maxEmptied = 1024
+
+func (m *Model) newScope() *scope {
+	if n := len(m.emptied) - 1; n >= 0 {
+		sc := m.emptied[n]
+		m.emptied = m.emptied[:n]
+		return sc.reset()
+	}
+	return new(scope).reset()
+}
+
 // insert adds an item, stamped now, for the record's key.
 func (m *Model) insert(s *state, at place, field, value []byte) {
+	var room []byte
 	if m.scope(s) == nil {
-		s.current = newScope()
+		s.current = m.newScope()
+		room = s.current.firstValue[:0]
 		s.scopes[string(m.key)] = s.current
 		m.bytes += scopeOverhead + int64(len(m.key))
 	}
-	it := item{field: string(field), value: append([]byte{}, value...), stamp: m.now}
+	it := item{field: string(field), value: append(room, value...), stamp: m.now}
 	m.bytes += it.bytes()
 	s.current.insert(at, it)
 }
@@ -172,7 +187,12 @@ func (m *Model) remove(s *state, key []byte, sc *scope, at place) place {
 	if sc.at(place{}) == nil {
 		delete(s.scopes, string(key))
 		m.bytes -= scopeOverhead + int64(len(key))
-		s.current = nil
+		if sc == s.current {
+			s.current = nil
+		}
+		if len(m.emptied) < maxEmptied {
+			m.emptied = append(m.emptied, sc)
+		}
 	}
 	return at
 }

@@ -14,7 +14,7 @@ func (m *Model) MoveKeys(heir func(key string) *Model) {
 	m.bytes = 0
 	for i, s := range m.states {
 		scopes := s.scopes
-		s.scopes, s.current = map[string]*scope{}, nil // a map does not shrink
+		s.scopes, s.looked = map[string]*scope{}, false // a map does not shrink
 		for key, sc := range scopes {
 			if to := heir(key); to != nil {
 				to.states[i].scopes[key], sc.audited = sc, 0
@@ -23,7 +23,7 @@ func (m *Model) MoveKeys(heir func(key string) *Model) {
 		}
 	}
 	timers := m.timers
-	m.timers = newScope()
+	m.timers = m.newScope()
 	for timer := range timers.all {
 		if to := heir(timer.field[timeSize:]); to != nil {
 			to.addTimer([]byte(timer.field), timer.stamp)

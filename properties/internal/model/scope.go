@@ -18,21 +18,23 @@ func (it *item) bytes() int64 { return itemOverhead + int64(len(it.field)+len(it
 // into short runs so that a change in a huge map moves few of them. A nil scope
 // is an empty one.
 type scope struct {
-	runs    [][]item
-	audited int32 // the number of the last audit that met it
+	runs [][]item
 
 	// Most scopes hold one item, and so take one allocation.
-	firstRun  [1][]item
-	firstItem [1]item
+	firstRun   [1][]item
+	firstItem  [1]item
+	firstValue [12]byte
+
+	audited int32 // the number of the last audit that met it
 }
 
-const maxRun = 256
+const maxRun = 128
 
 // A place is an item's position in a scope, or the end of its last run.
 type place struct{ run, index int }
 
-func newScope() *scope {
-	sc := new(scope)
+func (sc *scope) reset() *scope {
+	*sc = scope{}
 	sc.firstRun[0] = sc.firstItem[:0]
 	sc.runs = sc.firstRun[:]
 	return sc
@@ -96,14 +98,14 @@ func (sc *scope) insert(p place, it item) {
 
 // remove drops the item at p, and returns the place of the one after it.
 func (sc *scope) remove(p place) place {
-	run := slices.Delete(sc.runs[p.run], p.index, p.index+1)
+	run := without(sc.runs[p.run], p.index)
 	if len(run) < cap(run)/8 {
 		run = slices.Clone(run) // memory follows what is live
 	}
 	if sc.runs[p.run] = run; len(run) > 0 || len(sc.runs) == 1 {
 		return sc.settle(p)
 	}
-	if sc.runs = slices.Delete(sc.runs, p.run, p.run+1); p.run == len(sc.runs) {
+	if sc.runs = without(sc.runs, p.run); p.run == len(sc.runs) {
 		return sc.end()
 	}
 	return p
@@ -119,4 +121,13 @@ func (sc *scope) firstAfter(field string, guess place) place {
 		return sc.after(p)
 	}
 	return p
+}
+
+// without drops an element. Lists and timers lose their first, which moves nothing.
+func without[T any](s []T, i int) []T {
+	if i == 0 && len(s) > 8 {
+		clear(s[:1])
+		return s[1:]
+	}
+	return slices.Delete(s, i, i+1)
 }

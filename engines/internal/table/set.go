@@ -1,0 +1,54 @@
+package table
+
+import (
+	"sync"
+
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/forest"
+	"github.com/keystress/keystress/engines/internal/pool"
+)
+
+// A cache's shares of the budget. Hints are used mostly at their two ends.
+const (
+	itemShares = 7
+	hintShares = 1
+)
+
+// A Set is the tables of one backend.
+type Set struct {
+	budget  pool.Budget
+	backing func() pool.Backing
+
+	mu     sync.Mutex
+	tables []*table
+}
+
+// NewSet returns a set whose tables hold at most memory bytes. Backing gives
+// each pool its own backing, or nil.
+func NewSet(memory int64, backing func() pool.Backing) *Set {
+	return &Set{budget: pool.Budget{Limit: memory}, backing: backing}
+}
+
+// Table implements [engines.Backend].
+func (s *Set) Table(spec engines.TableSpec) (engines.Table, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := newTable(spec, pool.New(&s.budget, itemShares, s.backing()))
+	if spec.TTL > 0 {
+		t.hints = &hints{tree: forest.New(pool.New(&s.budget, hintShares, s.backing()))}
+	}
+	s.tables = append(s.tables, t)
+	return t, nil
+}
+
+// Usage implements [engines.Backend].
+func (s *Set) Usage() engines.Usage {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	usage := engines.Usage{MemoryBytes: s.budget.Held()}
+	for _, t := range s.tables {
+		usage.Items += t.items.Load()
+		usage.Bytes += t.bytes.Load()
+	}
+	return usage
+}
