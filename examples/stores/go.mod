@@ -10,7 +10,9 @@ require (
 )
 
 require (
+	github.com/davecgh/go-spew v1.1.1 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect
+	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/klauspost/cpuid/v2 v2.2.10 // indirect
 	github.com/leanovate/gopter v0.2.11 // indirect
 	github.com/zeebo/xxh3 v1.1.0 // indirect
