@@ -51,7 +51,7 @@ func (c *crash) live(ctx context.Context, l life) (*reports.Result, error) {
 		return nil, c.broken(promise.Checkpoints, "the job could not be resumed, or died by itself", "a result", fmt.Sprintf("%.2000q", strings.TrimSpace(b.stderr.String())))
 	case cause != nil && (b.result.Verdict != reports.Error || !strings.Contains(b.result.Reason, cause.Error())):
 		return nil, c.broken(promise.ErrorsSurface, "a failed write did not end the job with its cause", cause.Error(), b.result.Headline())
-	case cause != nil:
+	case b.injected != "":
 		return nil, nil
 	case b.result.Verdict == reports.Error:
 		return nil, fmt.Errorf("process %d: %s", len(c.result.Crash.Lives), b.result.Reason)
@@ -112,7 +112,7 @@ func (c *crash) record(b *biography) {
 	if b.End != "" && b.End != string(finished) {
 		w[b.End]++
 	}
-	c.result.Crash.Lives = append(lives, b.Life)
+	c.result.Crash.Lives = append(c.result.Crash.Lives, b.Life)
 	if c.CrashOptions.Progress != nil {
 		c.CrashOptions.Progress(c.kills())
 	}

@@ -62,7 +62,7 @@ func (c Config) Flags() Flags {
 	var f Flags
 	Add(&f, "workload", c.Workload.Name)
 	Add(&f, "backend", c.Backend.Name)
-	c.ExternalOptions.addFlags(&f)
+	c.addFlags(&f)
 	Add(&f, "parallelism", c.Parallelism)
 	if c.KeyGroups != keyed.DefaultKeyGroups {
 		Add(&f, "key-groups", c.KeyGroups)

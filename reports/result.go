@@ -151,6 +151,7 @@ const (
 	Read    MomentKind = "read"
 	Expired MomentKind = "expired"
 	Swept   MomentKind = "swept"
+	Record  MomentKind = "record"
 	Other   MomentKind = "other"
 	Broken  MomentKind = "broken"
 )

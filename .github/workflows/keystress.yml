@@ -18,7 +18,8 @@ env:
   MAIN: ./cmd/keystress
   # The backend to test, and the load to time it on.
   BACKEND: pebble
-  BENCH: --workload count,totals,clicks --events 1M
+  # A cache that held all the state would hide a slower store.
+  BENCH: --workload count,totals,clicks --events 500k --cache 1MB
 
 jobs:
   change:

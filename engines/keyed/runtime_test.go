@@ -23,11 +23,15 @@ func useEverything(s *keyed.Subtask) process {
 	l, elements := keyed.NewList(s, "l", keyed.Int64(), ttl), []int64(nil)
 	return func(c *record, n int64) error {
 		value, _, err := v.Get()
-		for field := range m.Fields() {
-			value.A, _, _ = m.Get(field)
+		for field, err := range m.Fields() {
+			if value.A, _, _ = m.Get(field); err != nil {
+				return err
+			}
 		}
-		for entry := range m.Entries() {
-			c.Emit(entry.Value)
+		for entry, err := range m.Entries() {
+			if c.Emit(entry.Value); err != nil {
+				return err
+			}
 		}
 		elements, _ = l.AppendTo(elements[:0])
 		return errors.Join(err, v.Set(value), m.Put(n%7, n), l.Set(n, n))

@@ -121,8 +121,8 @@ func (p plan) append(dst []byte, base unsafe.Pointer) (_ []byte, err error) {
 		case byteSlice:
 			dst = appendSized(dst, *(*[]byte)(at))
 		case instant:
-			var buffer, encoded []byte = make([]byte, 0, 16), nil
-			encoded, err = (*time.Time)(at).AppendBinary(buffer)
+			var encoded []byte
+			encoded, err = (*time.Time)(at).AppendBinary(make([]byte, 0, 16))
 			dst = appendSized(dst, encoded)
 		case slice:
 			dst, err = l.appendSlice(dst, (*sliceHeader)(at))

@@ -10,11 +10,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/keystress/keystress/harness"
 	"github.com/keystress/keystress/harness/workload"
@@ -23,6 +25,9 @@ import (
 
 // A Program is the keystress command with a choice of backends and workloads.
 type Program struct {
+	// Name is the program's, in help and in the commands that it prints. It is
+	// that of the executable under Main, and otherwise "keystress".
+	Name string
 	// Backends must not be empty. The first is the default.
 	Backends []harness.Backend
 	// Workloads are offered beside the stock ones.
@@ -46,6 +51,7 @@ func (p Program) Main() int {
 	// A closed pipe is then an error like any other, not sudden death.
 	signal.Ignore(syscall.SIGPIPE)
 	defer tuneCollector()()
+	p.Name = cmp.Or(p.Name, strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
 	return p.Run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr})
 }
 
@@ -77,6 +83,7 @@ const usageStatus = 2
 
 // Run runs one command line, without the program's name, and returns its exit status.
 func (p Program) Run(ctx context.Context, args []string, streams Streams) int {
+	p.Name = cmp.Or(p.Name, "keystress")
 	in := &invocation{Program: p, Streams: streams, ctx: ctx}
 	if err := in.run(args); err != nil && ctx.Err() == nil {
 		// Joined errors take a line each.
@@ -100,7 +107,7 @@ func (in *invocation) run(args []string) error {
 	}
 	helped := false
 	parser, err := kong.New(new(commands),
-		kong.Name("keystress"),
+		kong.Name(in.Name),
 		kong.Description("Stress and correctness testing for keyed state.\n\nExit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, 130 interrupted."),
 		kong.Writers(in.Out, in.Err),
 		kong.Exit(func(int) { helped = true }),
@@ -117,6 +124,15 @@ func (in *invocation) run(args []string) error {
 		return err
 	}
 	return in.parsed.Run(in)
+}
+
+// ownCommand makes a keystress command line one of this program, whose backends
+// and workloads it may name.
+func (in *invocation) ownCommand(line string) string {
+	if args, ok := strings.CutPrefix(line, "keystress "); ok {
+		return shellquote.Join(in.Name) + " " + args
+	}
+	return line
 }
 
 // given returns the first of some flags that the command line sets, or "".

@@ -96,7 +96,7 @@ func (f *commonJobFlags) config(in *invocation) (c harness.Config, err error) {
 	} else if f.Duration == 0 {
 		c.Load.Events = cmp.Or(c.Load.Events, defaultEvents)
 	}
-	f.externalFlags.apply(&c)
+	f.apply(&c)
 	c.Fault, err = findFault(f.Fault)
 	return c, err
 }

@@ -46,6 +46,10 @@ func (o resultFlags) report(in *invocation, summary io.Writer, command func() (*
 		return err
 	}
 	in.status = result.Verdict.ExitStatus()
+	result.Repeat = in.ownCommand(result.Repeat)
+	for i := range result.Violations {
+		result.Violations[i].Replay = in.ownCommand(result.Violations[i].Replay)
+	}
 	var saveErr error
 	if o.Out != "" {
 		saveErr = folder.Save(o.Out, result)

@@ -139,7 +139,7 @@ func (c *Checker) Report(jobErr error) (Report, error) {
 		}
 	}
 	if report.KeyShare /= float64(max(len(c.subtasks), 1)); report.Violation != nil {
-		return report, nil
+		return report, nil //nolint:nilerr // the violation is the job's error
 	}
 	report.Violation = driftViolation(risks, atRisk)
 	return report, jobErr

@@ -55,10 +55,10 @@ func pick[T any](b *builder, choices ...T) T { return choices[b.Intn(len(choices
 // chance is true one time in n.
 func (b *builder) chance(n int) bool { return n > 0 && b.Intn(n) == 0 }
 
-func numbered(prefix string, n int) []string {
+func numberedKeys(n int) []string {
 	names := make([]string, n)
 	for i := range names {
-		names[i] = fmt.Sprint(prefix, i)
+		names[i] = fmt.Sprint("k", i)
 	}
 	return names
 }

@@ -187,7 +187,7 @@ func racingSweeps(b *builder) {
 }
 
 func churn(b *builder) {
-	b.keys = numbered("k", pick(b, 2, 10, 60))
+	b.keys = numberedKeys(pick(b, 2, 10, 60))
 	for range 1 + b.Intn(3) {
 		b.declare(pick(b, kinds...), b.expiringTTL())
 	}
@@ -202,7 +202,7 @@ func churn(b *builder) {
 
 // manyKeys makes tables grow, shrink and evict.
 func manyKeys(b *builder) {
-	b.keys, b.Cache, b.aim = numbered("k", 8000), pick(b, script.LargeCache, script.TinyCache), 0
+	b.keys, b.Cache, b.aim = numberedKeys(8000), pick(b, script.LargeCache, script.TinyCache), 0
 	b.weights = map[script.Op]int{script.Set: 4, script.Put: 4, script.Get: 2, script.Clear: 1}
 	b.Background = b.chance(2)
 	for _, kind := range []keyed.Kind{keyed.ValueKind, keyed.MapKind} {
@@ -215,7 +215,7 @@ func manyKeys(b *builder) {
 // stream runs several subtasks and their cleaners freely, on skewed keys.
 func stream(b *builder) {
 	b.Parallelism, b.Background, b.skewed = pick(b, 2, 2, 3, 7), true, true
-	b.keys = numbered("k", pick(b, 4, 30, 200))
+	b.keys = numberedKeys(pick(b, 4, 30, 200))
 	b.declare(keyed.MapKind, b.expiringTTL())
 	b.declareSome(kinds, 3)
 	b.weights[script.Sweep], b.weights[script.Flush] = 0, b.Intn(2)
@@ -226,7 +226,7 @@ func timers(b *builder) {
 	b.declareSome(kinds, 1)
 	b.declare(keyed.TimersKind, keyed.Forever)
 	if b.chance(8) {
-		b.keys, b.Background = numbered("k", 300), true
+		b.keys, b.Background = numberedKeys(300), true
 		b.walk(900)
 	}
 	b.walk(pick(b, 8, 30, 100))
@@ -249,7 +249,7 @@ func restores(b *builder) {
 		checkpointsInPassing(b)
 		return
 	}
-	b.keys, b.Background = append(numbered("k", pick(b, 1, 4, 20)), pick(b, hostileGroups[:5]...)...), b.chance(4)
+	b.keys, b.Background = append(numberedKeys(pick(b, 1, 4, 20)), pick(b, hostileGroups[:5]...)...), b.chance(4)
 	// Two of a kind, so that a restore can mix them up.
 	b.declareSome([]keyed.Kind{pick(b, kinds...), pick(b, kinds...)}, 4)
 	if b.chance(2) {

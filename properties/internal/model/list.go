@@ -46,13 +46,13 @@ func (m *Model) list(s *state, got [][]byte) *promise.Violation {
 
 func (m *Model) listMatches(s *state, got [][]byte, extra int) bool {
 	for it := range m.scope(s).all {
-		if s.expired(it.stamp, m.now) {
-			if extra > 0 && bytes.Equal(it.value, got[0]) {
-				got, extra = got[1:], extra-1
-			}
-		} else if extra == 0 && bytes.Equal(it.value, got[0]) {
+		switch expired := s.expired(it.stamp, m.now); {
+		case expired && extra > 0 && bytes.Equal(it.value, got[0]):
+			got, extra = got[1:], extra-1
+		case expired:
+		case extra == 0 && bytes.Equal(it.value, got[0]):
 			got = got[1:]
-		} else {
+		default:
 			return false
 		}
 	}

@@ -103,7 +103,7 @@ func (j *judge) call(c script.Call) (script.Answer, error) {
 func (j *judge) check(c script.Call, a script.Answer) *promise.Violation {
 	if !c.Op.OnState() {
 		if c.Op == script.Flush && len(j.loops) > 0 {
-			j.witness(promise.FlushDuringLoop, 1)
+			j.witness(promise.FlushDuringLoop)
 		}
 		return nil
 	}
@@ -156,11 +156,12 @@ func (j *judge) checkList(c script.Call, a script.Answer) *promise.Violation {
 		}
 		return j.model.Check(access)
 	}
+	// A write has no answer that could be wrong.
 	if c.Op == script.Set {
-		j.model.Check(&keyed.Access{Op: keyed.OpClear, State: c.State})
+		_ = j.model.Check(&keyed.Access{Op: keyed.OpClear, State: c.State})
 	}
 	for _, value := range c.Values {
-		j.model.Check(&keyed.Access{Op: keyed.OpAppend, State: c.State, Value: datum(value, 0)})
+		_ = j.model.Check(&keyed.Access{Op: keyed.OpAppend, State: c.State, Value: datum(value, 0)})
 	}
 	return nil
 }
@@ -190,8 +191,8 @@ func (j *judge) checkLoop(op script.Op, access *keyed.Access) *promise.Violation
 func (j *judge) countStep(l *loop) {
 	switch l.steps++; l.steps {
 	case 1000:
-		j.witness(promise.LoopOverPages, 1)
+		j.witness(promise.LoopOverPages)
 	case 100_000:
-		j.witness(promise.LoopOverHugeMap, 1)
+		j.witness(promise.LoopOverHugeMap)
 	}
 }

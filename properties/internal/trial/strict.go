@@ -124,7 +124,7 @@ func (t *strictTable) Refile(h engines.Hint) error {
 	defer t.end()
 	t.mu.Lock()
 	if t.found[[2]string{string(h.Key), string(h.Field)}] {
-		t.trial.witness(promise.WriteRacedSweep, 1)
+		t.trial.witness(promise.WriteRacedSweep)
 	}
 	t.mu.Unlock()
 	return t.Table.Refile(engines.Hint{Key: t.in.lend(h.Key), Field: t.in.lend(h.Field), Stamp: h.Stamp})

@@ -110,10 +110,10 @@ func newTrial(c *script.Case, options Options) *trial {
 	return t
 }
 
-func (t *trial) witness(h promise.Hazard, n int) {
+func (t *trial) witness(h promise.Hazard) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.witnesses[h] += int64(n)
+	t.witnesses[h]++
 }
 
 func (t *trial) run(ctx context.Context) (Outcome, error) {
