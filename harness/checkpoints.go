@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -98,16 +97,13 @@ func (k *keeper) report() *reports.Checkpoints {
 
 // jobName names all that decides a run's state, and nothing that may change on
 // resuming, such as the backend, the parallelism or the length of the input.
+// A trace is known by its fingerprint instead.
 func (c Config) jobName() string {
 	decisive := []string{
 		"workload", "ttl", "gap", "value-size", "clock",
-		"input", "separator", "header", "key", "field", "value", "time", "time-unit", "time-format",
 	}
 	if c.Trace == nil {
 		decisive = append(decisive, "dist", "keys", "skew", "hot-keys", "hot-share", "period", "fields", "key-type", "key-size", "seed")
-	} else {
-		c.Trace = &Trace{Options: c.Trace.Options}
-		c.Trace.Options.Name = filepath.Base(c.Trace.Options.Name)
 	}
 	flags := slices.DeleteFunc(c.Flags(), func(flag [2]string) bool { return !slices.Contains(decisive, flag[0]) })
 	// Stored checkpoints hold this text, so it must not follow changes in the order of flags.
@@ -120,6 +116,9 @@ func (r *run[K]) addCheckpoints(ctx context.Context, job *loadJob[K]) error {
 	job.Name = r.jobName()
 	job.Checkpoints = keyed.Checkpoints{
 		Store: k.dir, Interval: r.Checkpoints.Interval, AtEnd: true, Saved: k.saved, Restored: k.restored, Note: r.sinks.note,
+	}
+	if r.feed.fingerprint != nil {
+		r.feed.fingerprint.addTo(job)
 	}
 	if k.resumed != nil {
 		if err := r.prepareResume(ctx, job); err != nil {
@@ -149,6 +148,10 @@ func (r *run[K]) prepareResume(ctx context.Context, job *loadJob[K]) error {
 		return fmt.Errorf("it comes after event %d, and --events ends the input at %d", reader.Position, r.Load.Events)
 	}
 	r.feed.first, job.Restore = reader.Position, io.NewSectionReader(r.keeper.resumed, 0, math.MaxInt64)
+	if f := r.feed.fingerprint; f != nil {
+		f.expect(reader)
+		r.resumes = f.want
+	}
 	if !r.NoVerify {
 		r.checking.From, err = r.rehearse(ctx, reader.Position)
 	}

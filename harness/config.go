@@ -45,6 +45,8 @@ type Config struct {
 	Rate float64
 
 	Checkpoints Checkpoints
+	// resumes is what a trace must have come to, in the run that rebuilds the model.
+	resumes *mark
 
 	NoVerify bool
 	// CheckMemory bounds the reference model: see [check.Options].
@@ -71,9 +73,10 @@ type Config struct {
 
 // A Trace is recorded load.
 type Trace struct {
-	// Open is called once for the run, and again to reduce a failure or to rebuild
-	// the model on resuming. It may fail then, as it does for standard input.
+	// Open is called for the run, and again to reduce a failure or to rebuild the
+	// model on resuming, unless Once says that the input is a pipe or the like.
 	Open    func() (io.ReadCloser, error)
+	Once    bool
 	Options trace.Options
 }
 
@@ -111,6 +114,8 @@ func (c Config) withDefaults() (Config, error) {
 		return c, fmt.Errorf("backend %q has checkpoints of its own, and cannot use keystress's", c.Backend.Name)
 	case c.Checkpoints.Resume && c.WallClock && !c.NoVerify:
 		return c, errors.New("the model cannot be rebuilt for a run on the wall clock, so resuming one needs --no-verify")
+	case c.Checkpoints.Resume && c.Trace != nil && c.Trace.Once && !c.NoVerify:
+		return c, errors.New("rebuilding the model reads the input twice, so resuming from a pipe needs --no-verify")
 	case c.Trace == nil:
 		return c, c.Load.Validate()
 	}

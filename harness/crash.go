@@ -15,8 +15,7 @@ import (
 	"github.com/keystress/keystress/reports"
 )
 
-// MaxKills is the most kills that [Crash] takes.
-const MaxKills = 10_000
+const maxKills = 10_000
 
 // CrashOptions say how a job is to be killed.
 type CrashOptions struct {
@@ -39,12 +38,12 @@ func Crash(ctx context.Context, config Config, options CrashOptions) (*reports.R
 	switch {
 	case err != nil:
 		return nil, err
-	case options.Kills < 1 || options.Kills > MaxKills:
-		return nil, fmt.Errorf("there must be 1 to %d kills, not %d", MaxKills, options.Kills)
+	case options.Kills < 1 || options.Kills > maxKills:
+		return nil, fmt.Errorf("there must be 1 to %d kills, not %d", maxKills, options.Kills)
 	case config.Backend.External != nil:
 		return nil, fmt.Errorf("backend %q has checkpoints of its own, which crash cannot test", config.Backend.Name)
-	case config.WallClock || config.Duration > 0 || config.Trace != nil && config.Trace.Options.Name == "-":
-		return nil, errors.New("crash reads its input again after each kill, so it takes no --clock wall, --duration or standard input")
+	case config.WallClock || config.Duration > 0 || config.Trace != nil && config.Trace.Once:
+		return nil, errors.New("crash reads its input again after each kill, so it takes no --clock wall, --duration or pipe")
 	}
 	flags := config.Flags()
 	Add(&flags, "kills", options.Kills)

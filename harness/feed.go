@@ -10,15 +10,15 @@ import (
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/loadgen"
 	"github.com/keystress/keystress/loadgen/trace"
-	"github.com/keystress/keystress/properties/promise"
 )
 
 // A feed is a run's source: its load, paced, cut to length, and counted.
 type feed[K loadgen.Key] struct {
-	source  loadgen.Source[K]
-	unpaced loadgen.Source[K]
-	trace   *trace.Reader // nil for generated load
-	file    io.Closer
+	source      loadgen.Source[K]
+	unpaced     loadgen.Source[K]
+	trace       *trace.Reader // nil for generated load
+	file        io.Closer
+	fingerprint *fingerprint[K] // of a trace, if there are checkpoints
 	// first and limit are the positions to start at and, if positive, to end at.
 	first, limit int64
 	every        int64 // events between checkpoints
@@ -43,6 +43,10 @@ func openFeed[K loadgen.Key](c Config) (f *feed[K], err error) {
 		f.source, err = loadgen.New[K](c.Load)
 	} else {
 		err = f.openTrace(c.Trace)
+	}
+	if err == nil && c.Trace != nil && (c.Checkpoints.Dir != "" || c.resumes != nil) {
+		f.fingerprint = &fingerprint[K]{source: f.source, want: c.resumes}
+		f.source = f.fingerprint
 	}
 	if f.unpaced = f.source; err == nil && c.Rate > 0 {
 		f.source = loadgen.Pace(f.source, c.Rate)
@@ -129,12 +133,6 @@ func (f *feed[K]) progress() int64 {
 		return f.reads.Add(2)
 	}
 	return f.reads.Load()
-}
-
-// abandoned reports whether a violation may be no more than a read of a silent
-// pipe, which nothing can interrupt.
-func (f *feed[K]) abandoned(v *promise.Violation) bool {
-	return v != nil && v.Promise == promise.NoLeak && f.trace != nil && f.cut.Load()
 }
 
 func (f *feed[K]) layout() string {

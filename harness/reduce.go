@@ -31,6 +31,9 @@ func (r *run[K]) reduce(ctx context.Context, v *reports.Violation) {
 }
 
 func (r *run[K]) record(ctx context.Context) []*script.Case {
+	if r.Trace != nil && r.Trace.Once {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, recordBudget)
 	defer cancel()
 	recorder := properties.NewRecorder(r.report)

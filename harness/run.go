@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/keystress/keystress/engines/keyed"
@@ -134,13 +135,19 @@ func (r *run[K]) supervise(work func() outcome) {
 		return
 	}
 	ended := make(chan outcome, 1)
-	broken := watch.Run(watch.Options{Progress: r.feed.progress}, func() { ended <- work() })
+	var failed atomic.Bool
+	// A run that stops early may have to leave a read or a write of a pipe behind.
+	mayLeak := func() bool { return failed.Load() || r.feed.trace != nil && r.feed.cut.Load() }
+	broken := watch.Run(watch.Options{Progress: r.feed.progress, MayLeak: mayLeak}, func() {
+		o := work()
+		failed.Store(o.err != nil || o.report.Violation != nil)
+		ended <- o
+	})
 	select {
 	case r.outcome = <-ended:
 	default: // it has hung
 	}
-	// A run that stops early may leave a read of standard input behind.
-	if r.report.Violation == nil && r.err == nil && !r.feed.abandoned(broken) {
+	if r.report.Violation == nil && r.err == nil {
 		r.report.Violation = broken
 	}
 }

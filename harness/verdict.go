@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"syscall"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/properties/promise"
@@ -50,6 +52,8 @@ func (r *run[K]) judge(ctx context.Context, result *reports.Result) {
 		result.Verdict, result.Reason = reports.Inconclusive, "there were no events"
 	case r.NoVerify:
 		result.Verdict, result.Reason = reports.Unchecked, "no answer was checked"
+	case r.report.KeyShare == 0:
+		result.Verdict, result.Reason = reports.Inconclusive, "the model had no room to follow any key to the end; raise --check-memory"
 	case w[promise.Read]+w[promise.ItemAudited] == 0:
 		result.Verdict, result.Reason = reports.Inconclusive, "no state was read or left to audit, so nothing was checked"
 	case r.report.Expires && w[promise.Expiry] == 0:
@@ -60,11 +64,20 @@ func (r *run[K]) judge(ctx context.Context, result *reports.Result) {
 	if !r.NoVerify {
 		r.judgePromises(result)
 	}
+	result.Repeat = r.repeat()
+}
+
+// repeat returns a command for the same events, which can be run as things now are.
+func (r *run[K]) repeat() string {
+	same := r.Config
 	if r.Duration > 0 && r.feed.events.Load() > 0 {
-		same := r.Config
 		same.Duration, same.Load.Events = 0, r.feed.position()
-		result.Repeat = same.Flags().Command("run")
 	}
+	// The folder has moved on, unless the restore was what failed.
+	if v := r.report.Violation; v == nil || v.Promise != promise.Checkpoints {
+		same.Checkpoints = Checkpoints{}
+	}
+	return same.Flags().Command("run")
 }
 
 func (r *run[K]) judgePromises(result *reports.Result) {
@@ -114,6 +127,9 @@ func (r *run[K]) judgePromises(result *reports.Result) {
 func (r *run[K]) explain(err error) error {
 	if errors.Is(err, engines.ErrOutOfMemory) {
 		return fmt.Errorf("%w; raise --memory, or keep the state on disk with --backend pebble", err)
+	}
+	if closed, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(closed, syscall.EPIPE) {
+		return closed // which subtask noticed is of no interest
 	}
 	return err
 }

@@ -169,6 +169,9 @@ func replayCase(ctx context.Context, target properties.Target, file string, c *s
 	if len(met) > 0 {
 		check.Note = "apart from known differences: " + strings.Join(met, ", ")
 	}
+	if findings.Unreached != "" {
+		check.Verdict, check.Note = reports.Inconclusive, findings.Unreached
+	}
 	if f := findings.Failure; f != nil {
 		check.Verdict, check.Note = reports.Fail, f.Violation.Error()
 		if v := f.Report(); len(result.Violations) < maxViolations {
@@ -186,11 +189,13 @@ func judgeReplay(result *reports.Result, total *properties.Findings) {
 			result.Witnesses[promise.Hazard(h).String()] = n
 		}
 	}
-	switch {
+	switch w := &total.Witnesses; {
 	case total.Failure != nil:
 		result.Verdict, result.Reason = reports.Fail, total.Failure.Violation.Problem
-	case total.Steps == 0:
-		result.Verdict, result.Reason = reports.Inconclusive, "the cases have no steps"
+	case total.Unreached != "":
+		result.Verdict, result.Reason = reports.Inconclusive, total.Unreached
+	case w[promise.Read]+w[promise.BytesReused]+w[promise.ErrorInjected] == 0:
+		result.Verdict, result.Reason = reports.Inconclusive, "the cases use no state"
 	default:
 		result.Verdict = reports.Pass
 	}

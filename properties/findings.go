@@ -23,12 +23,15 @@ type Findings struct {
 	Witnesses    promise.Witnesses
 	// Failure is the first, if a case failed.
 	Failure *Failure
+	// Unreached names a want or a failure that a replayed case asks for, and never came to.
+	Unreached string
 }
 
 // Add adds other findings to f.
 func (f *Findings) Add(other *Findings) {
 	f.Cases, f.Steps, f.Failure = f.Cases+other.Cases, f.Steps+other.Steps, cmp.Or(f.Failure, other.Failure)
 	f.Witnesses.Add(&other.Witnesses)
+	f.Unreached = cmp.Or(f.Unreached, other.Unreached)
 }
 
 // A Failure is a violation with a case that shows it.

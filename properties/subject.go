@@ -57,7 +57,7 @@ type Difference struct {
 // Play runs the example, checking only its wants, and returns what it ends with.
 func (d Difference) Play(ctx context.Context) error {
 	return d.On.Run(ctx, d.Example, func(step int, call script.Caller) error {
-		return script.Execute(d.Example, &d.Example.Steps[step], call)
+		return script.Execute(d.Example, &d.Example.Steps[step], call, nil)
 	})
 }
 

@@ -68,12 +68,19 @@ func (s Suite) families() []cases.Family {
 	})
 }
 
+func (s Suite) promises() (promises []promise.Promise) {
+	for _, family := range s.families() {
+		promises = append(promises, family.Promise)
+	}
+	return promises
+}
+
 // Run runs cases until one fails or the campaign ends. If a case cannot be run
 // or ctx is done, it returns the error with the findings so far.
 func (s Suite) Run(ctx context.Context) (*Findings, error) {
 	findings, families := new(Findings), s.families()
 	if len(families) == 0 {
-		return findings, fmt.Errorf("no cases are aimed at %q", s.Only)
+		return findings, fmt.Errorf("no cases are aimed at %q; choose from %v", s.Only, Suite{Target: s.Target}.promises())
 	}
 	if s.Cases == 0 && s.Budget == 0 {
 		s.Cases, s.Budget, s.Stretch = DefaultCases, DefaultBudget, true
@@ -117,10 +124,7 @@ func (s Suite) hazards(p promise.Promise) []promise.Hazard {
 
 // Judge sets a result's verdict, and its promises with their witnesses.
 func (s Suite) Judge(result *reports.Result, f *Findings) {
-	var promises []promise.Promise
-	for _, family := range s.families() {
-		promises = append(promises, family.Promise)
-	}
+	promises := s.promises()
 	if s.Subject == nil {
 		promises = append(promises, promise.NoPanic, promise.NoHang, promise.NoLeak, promise.NoRace)
 	}

@@ -36,7 +36,7 @@ func (t Target) options() trial.Options {
 func (t Target) Replay(ctx context.Context, c *script.Case) (*Findings, error) {
 	outcome, met, err := t.Dialect.run(ctx, c, t.options())
 	t.Dialect.tell(met)
-	findings := &Findings{Cases: 1, Steps: int64(c.Size()), Witnesses: outcome.Witnesses}
+	findings := &Findings{Cases: 1, Steps: int64(c.Size()), Witnesses: outcome.Witnesses, Unreached: outcome.Unreached}
 	if err == nil && outcome.Violation != nil {
 		findings.Failure = &Failure{Violation: outcome.Violation, Case: c, Original: c}
 		t.narrate(ctx, findings.Failure)

@@ -107,6 +107,8 @@ func replayFile(t *testing.T, target Target, path string) {
 		}
 		if f := findings.Failure; f != nil {
 			conclude(t, &reports.Result{Command: fmt.Sprintf("case %q", c.Name), Verdict: reports.Fail, Violations: []reports.Violation{f.Report()}})
+		} else if findings.Unreached != "" {
+			t.Errorf("case %q is inconclusive: %s", c.Name, findings.Unreached)
 		}
 	}
 }

@@ -175,7 +175,7 @@ func TestLoopsAreSortedAndNothingElse(t *testing.T) {
 			got += call.Field + a.Spell(keyed.MapKind, call.Op)
 		}
 		return a, err
-	})
+	}, nil)
 	if want := "a2b4c1c3"; err != nil || got != want {
 		t.Errorf("got %q and error %v, want %q", got, err, want)
 	}

@@ -75,7 +75,7 @@ func (t *transcript) record(c *script.Case, loop *script.Step, flink script.Call
 			}
 		}
 		return answer, err
-	})
+	}, nil)
 }
 
 func (t *transcript) isOnEntry(call script.Call) bool {

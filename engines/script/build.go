@@ -14,12 +14,12 @@ import (
 
 // The limits on a case.
 const (
-	MaxStates = 256
+	maxStates = 256
 	MaxPad    = 1 << 20
-	// MaxWork bounds the sum of all counts and times.
-	MaxWork = 10_000_000
-	// MaxDepth is how deep loops may be nested.
-	MaxDepth = 4
+	// maxWork bounds the sum of all counts and times.
+	maxWork = 10_000_000
+	// maxDepth is how deep loops may be nested.
+	maxDepth = 4
 )
 
 // A builder makes a case from its JSON form, and refuses what makes no sense.
@@ -34,13 +34,13 @@ func newBuilder(wire *wireCase) (*builder, error) {
 		oneOf("cleanup", wire.Cleanup, "", "off", background),
 		oneOf("cache", c.Cache, LargeCache, TinyCache, NoCache),
 		within("parallelism", c.Parallelism, 0, keyed.DefaultKeyGroups),
-		within("the number of states", len(wire.States), 1, MaxStates),
+		within("the number of states", len(wire.States), 1, maxStates),
 	)
 	if err == nil && wire.Steps == nil {
 		err = errors.New(`"steps" is missing`)
 	}
 	if err == nil && c.Fail != nil {
-		err = cmp.Or(oneOf("method", c.Fail.Method, Methods...), within("number", c.Fail.Number, 1, MaxWork))
+		err = cmp.Or(oneOf("method", c.Fail.Method, Methods...), within("number", c.Fail.Number, 1, maxWork))
 	}
 	if err != nil {
 		return nil, err
@@ -120,17 +120,21 @@ func (b *builder) step(w *wireStep, depth int) (Step, error) {
 	if err != nil {
 		return s, err
 	}
+	field := s.Field
+	if s.Op == Fill {
+		field = FillField(field, s.Count)
+	}
 	b.work += s.Count*max(s.Times, 1) + s.Times
 	err = cmp.Or(
 		members(w, kind, depth > 0),
 		oneOf("each", s.Each, "", EachGet, EachIncrement, EachRemoveOdd),
-		within("count", s.Count, 0, MaxWork), within("times", s.Times, 0, MaxWork),
+		within("count", s.Count, 0, maxWork), within("times", s.Times, 0, maxWork),
 		within("parallelism", s.Parallelism, 0, keyed.DefaultKeyGroups),
-		within("limit", s.Limit, 0, MaxWork), within("after", s.After, 0, MaxWork),
-		within("the sum of all counts and times", b.work, 0, MaxWork),
-		within("the depth of loop bodies", depth, 0, MaxDepth),
+		within("limit", s.Limit, 0, maxWork), within("after", s.After, 0, maxWork),
+		within("the sum of all counts and times", b.work, 0, maxWork),
+		within("the depth of loop bodies", depth, 0, maxDepth),
 		within("the key's length", len(s.Key), 0, engines.MaxKey),
-		within("the field's length", len(s.Field), 0, engines.MaxField),
+		within("the field's length", len(field), 0, engines.MaxField),
 	)
 	if err == nil && w.Want != nil {
 		s.Want, err = canonicalWant(w.Want, kind, s.Op)

@@ -17,14 +17,28 @@ func (e *WrongAnswer) Error() string {
 	return fmt.Sprintf("%s gave %s, and the case wants %s", e.Step.Op, e.Got, e.Step.Want)
 }
 
-// Execute makes the calls of a step, and checks its Want.
-func Execute(c *Case, step *Step, call Caller) error {
-	return execution{c, call}.repeat(step, step.Field)
+// ErrTooMuchWork ends a step whose loops go on for too long.
+var ErrTooMuchWork = fmt.Errorf("the step makes more than the limit of %d calls", maxCalls)
+
+const maxCalls = 3 * maxWork
+
+// Execute makes the calls of a step, and checks its Want and those in its body.
+// It tells checked, if that is set, of each step whose Want it has compared.
+func Execute(c *Case, step *Step, call Caller, checked func(*Step)) error {
+	calls := 0
+	limited := func(c Call) (Answer, error) {
+		if calls++; calls > maxCalls && c.Op != CloseLoop {
+			return Answer{}, ErrTooMuchWork
+		}
+		return call(c)
+	}
+	return execution{c, limited, checked}.repeat(step, step.Field)
 }
 
 type execution struct {
 	*Case
-	call Caller
+	call    Caller
+	checked func(*Step)
 }
 
 func (x execution) repeat(s *Step, field string) error {
@@ -35,6 +49,9 @@ func (x execution) repeat(s *Step, field string) error {
 		}
 		if got != s.Want {
 			return &WrongAnswer{s, got}
+		}
+		if s.Want != "" && x.checked != nil {
+			x.checked(s)
 		}
 	}
 	return nil

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxFileSize is the most bytes that [Read] takes.
-const MaxFileSize = 64 << 20
+// maxFileSize is the most bytes that [Read] takes.
+const maxFileSize = 64 << 20
 
 // An Error is a fault in a case file, and where it is.
 type Error struct {
@@ -31,12 +31,12 @@ func (e *Error) Unwrap() error { return e.Err }
 // Read reads one or more cases: JSON objects one after another, or in an array.
 // A case without a name is named after the file and its line.
 func Read(file string, r io.Reader) ([]*Case, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxFileSize+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", file, err)
 	}
-	if len(data) > MaxFileSize {
-		return nil, fmt.Errorf("%s is past the limit of %d MiB for a case file", file, MaxFileSize>>20)
+	if len(data) > maxFileSize {
+		return nil, fmt.Errorf("%s is past the limit of %d MiB for a case file", file, maxFileSize>>20)
 	}
 	p := parser{file: file, data: data, line: 1}
 	// encoding/json would quietly turn different bad bytes into the same key.

@@ -44,7 +44,7 @@ type Streams struct {
 // takes over interrupts, so that a command can sum up and remove its files, and
 // it tunes the garbage collector.
 func (p Program) Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A second interrupt ends the process at once.
 	defer context.AfterFunc(ctx, stop)()

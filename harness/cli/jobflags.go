@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/keystress/keystress/engines"
@@ -74,6 +76,9 @@ func (f *jobFlags) config(in *invocation) (c harness.Config, err error) {
 	if c.Workload, err = in.findWorkload(f.Workload); err != nil {
 		return c, err
 	}
+	if f.Gap > 0 && c.Workload.Gap == 0 {
+		return c, errors.New("--gap needs a workload with timers, such as visits")
+	}
 	c.Backend, err = in.findBackend(f.Backend)
 	return c, err
 }
@@ -114,6 +119,9 @@ func (f *commonJobFlags) checkUse(in *invocation) error {
 		{dist == loadgen.Zipf, "--dist zipf", []string{"skew"}},
 		{dist == loadgen.Hotspot || dist == loadgen.Moving, "--dist hotspot or moving", []string{"hot-keys", "hot-share"}},
 		{dist == loadgen.Moving, "--dist moving", []string{"period"}},
+		{f.Memory == 0 || size(f.Cache) <= f.Memory, "a size within --memory", []string{"cache"}},
+		{f.HotKeys > 0, "a share above 0", []string{"hot-keys"}},
+		{f.HotShare > 0, "a share above 0", []string{"hot-share"}},
 		{f.KeyType == "string" || in.given("key-type") == "", "string keys", []string{"key-size"}},
 		{f.Input != "", "a file's name, or - for standard input", []string{"input"}},
 	} {
@@ -132,14 +140,11 @@ func (f *commonJobFlags) trace(stdin io.Reader) *harness.Trace {
 			Value: f.Value, Time: f.Time, TimeUnit: f.TimeUnit, TimeFormat: f.TimeFormat, Repeat: int(f.Repeat),
 		},
 	}
-	if opened := false; f.Input == "-" {
-		t.Open = func() (io.ReadCloser, error) {
-			if opened {
-				return nil, errors.New("standard input can be read only once; use a file")
-			}
-			opened = true
-			return io.NopCloser(stdin), nil
-		}
+	// A name such as /dev/stdin may stand for a regular file, but not in another process.
+	info, err := os.Stat(f.Input)
+	t.Once = f.Input == "-" || err == nil && !info.Mode().IsRegular() || slices.Contains([]string{"/dev", "/dev/fd"}, filepath.Dir(f.Input))
+	if f.Input == "-" {
+		t.Open = func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }
 	}
 	return t
 }

@@ -25,7 +25,7 @@ type outputFlags struct {
 
 // profileFlags are for the commands that put load on a job.
 type profileFlags struct {
-	Profile []string `group:"Output" placeholder:"KIND" help:"Take any of the profiles cpu, heap, allocs, mutex, block, goroutine and trace, into --out (default: keystress-profiles)."`
+	Profile []string `group:"Output" placeholder:"KIND" enum:"cpu,heap,allocs,mutex,block,goroutine,trace" help:"Take any of the profiles cpu, heap, allocs, mutex, block, goroutine and trace, into --out (default: keystress-profiles)."`
 }
 
 // These folders take what must not be lost, when there is no --out.

@@ -45,10 +45,12 @@ func (r *runCommand) Run(in *invocation) error {
 	}
 	summary, finish := in.Out, func() {}
 	switch {
+	case r.NoVerify && config.CheckMemory > 0:
+		return errors.New("--check-memory is for the checker, which --no-verify turns off")
 	case r.Print && r.JSON:
 		return errors.New("--print and --json both want standard output; save the JSON with --out")
 	case r.Print:
-		config.Print, summary = in.Out, in.Err
+		config.Print, summary = interruptible{in.ctx, in.Out}, in.Err
 	default:
 		config.Progress, finish = in.progress("events", config.Load.Events)
 	}

@@ -120,23 +120,23 @@ func (in *input) prepared(path string, warmUps int) flink.Events {
 	}
 }
 
-// rereadable returns a trace that can be opened again, as standard input cannot.
+// rereadable returns a trace that can be opened again, as a pipe cannot.
 func rereadable(t *harness.Trace, dir string) (*harness.Trace, error) {
-	if t == nil || t.Options.Name != "-" {
+	if t == nil || !t.Once {
 		return t, nil
 	}
-	stdin, err := t.Open()
+	pipe, err := t.Open()
 	if err != nil {
 		return nil, err
 	}
-	defer stdin.Close()
+	defer pipe.Close()
 	file, err := os.Create(filepath.Join(dir, "input"))
 	if err != nil {
 		return nil, err
 	}
-	_, err = io.Copy(file, stdin)
+	_, err = io.Copy(file, pipe)
 	if err = errors.Join(err, file.Close()); err != nil {
-		return nil, fmt.Errorf("keep a copy of standard input: %w", err)
+		return nil, fmt.Errorf("keep a copy of the input: %w", err)
 	}
 	return &harness.Trace{Open: func() (io.ReadCloser, error) { return os.Open(file.Name()) }, Options: t.Options}, nil
 }

@@ -50,8 +50,8 @@ func TestATraceOnStandardInput(t *testing.T) {
 	c := smallRun(workload.Visits, Heap)
 	c.TTL = 300 * time.Millisecond
 	c.Trace = &harness.Trace{
-		Open:    func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil },
-		Options: trace.Options{Name: "-", Key: []string{"key"}, Time: "time"},
+		Open: func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil },
+		Once: true, Options: trace.Options{Name: "-", Key: []string{"key"}, Time: "time"},
 	}
 	if result := mustPass(t, c); result.Events != 6 || result.Outputs != 4 {
 		t.Errorf("got %d events and %d outputs, want 6 and 4", result.Events, result.Outputs)

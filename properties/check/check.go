@@ -108,7 +108,7 @@ type Report struct {
 	Position int64
 
 	Witnesses promise.Witnesses
-	// KeyShare is the share of all keys that the model followed to the end.
+	// KeyShare is the share of keys that the model followed to the end.
 	KeyShare float64
 	// Expires reports whether any state has a TTL, and Timers whether there are timers.
 	Expires, Timers bool
@@ -126,7 +126,6 @@ func (c *Checker) Report(jobErr error) (Report, error) {
 			continue
 		}
 		report.Witnesses.Add(&s.model.Witnesses)
-		report.KeyShare += s.sample.share()
 		for _, state := range s.states {
 			report.Expires, report.Timers = report.Expires || state.TTL.Millis > 0, report.Timers || state.Kind == keyed.TimersKind
 		}
@@ -138,7 +137,7 @@ func (c *Checker) Report(jobErr error) (Report, error) {
 			}
 		}
 	}
-	if report.KeyShare /= float64(max(len(c.subtasks), 1)); report.Violation != nil {
+	if report.KeyShare = c.keyShare(); report.Violation != nil {
 		return report, nil //nolint:nilerr // the violation is the job's error
 	}
 	report.Violation = driftViolation(risks, atRisk)

@@ -161,11 +161,12 @@ func (s *subtask) auditTables(wanted func(keyed.Declaration) bool) error {
 	if err := s.runtime.Flush(); err != nil {
 		return err
 	}
+	s.sample.stored, s.sample.followed = 0, 0
 	for i, state := range s.states {
 		if !wanted(state) {
 			continue
 		}
-		if err := s.model.Audit(s.ctx, i, state.Table, s.runtime.Now(), s.sample.has); err != nil {
+		if err := s.model.Audit(s.ctx, i, state.Table, s.runtime.Now(), s.sample.audited); err != nil {
 			if v, ok := errors.AsType[*promise.Violation](err); ok {
 				return s.fail(v)
 			}

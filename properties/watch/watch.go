@@ -14,21 +14,23 @@ import (
 	"github.com/keystress/keystress/properties/promise"
 )
 
-// DefaultPatience is the patience when [Options] gives none.
-const DefaultPatience = 5 * time.Second
+const defaultPatience = 5 * time.Second
 
 // Options say what counts as a hang.
 type Options struct {
 	// Progress returns a count that grows as the work gets on, or while it is
 	// rightly waiting. It is called from another goroutine than the work's.
 	Progress func() int64
-	// Patience is how long every goroutine may be blocked, with no progress.
+	// Patience is how long every goroutine may be blocked, with no progress: 5 s
+	// by default.
 	// A slow machine does not shorten it: a goroutine that waits for a CPU or a
 	// disk is not blocked.
 	Patience time.Duration
 	// Limit, if positive, is how long there may be no progress even though
 	// goroutines are busy.
 	Limit time.Duration
+	// MayLeak, if set, is asked after the work whether it had to leave a goroutine.
+	MayLeak func() bool
 }
 
 // Run calls work and returns the promise that it broke, if any. After a hang it
@@ -41,11 +43,14 @@ func Run(options Options, work func()) *promise.Violation {
 		defer close(done)
 		work()
 	}()
-	if v := await(done, options.Progress, cmp.Or(options.Patience, DefaultPatience), options.Limit); v != nil {
+	if v := await(done, options.Progress, cmp.Or(options.Patience, defaultPatience), options.Limit); v != nil {
 		return v
 	}
 	if n := raceCount() - races; n > 0 {
 		return &promise.Violation{Promise: promise.NoRace, Problem: fmt.Sprintf("the race detector wrote %d reports to standard error", n)}
+	}
+	if options.MayLeak != nil && options.MayLeak() {
+		return nil
 	}
 	return leaks(before)
 }

@@ -72,7 +72,7 @@ func (s *stage) show(result *reports.Result, err error, want reports.Verdict) {
 	if len(result.Violations) > 0 {
 		v := result.Violations[0]
 		for _, m := range v.Timeline {
-			s.quote("  " + m.Text)
+			s.quote(fmt.Sprintf("  %s %s", m.Kind, m.Text))
 		}
 		if len(v.Timeline) > 0 {
 			s.quote(fmt.Sprintf("  key %s gives %s,\n  but %s.", v.Key, v.Expected, v.Actual))

@@ -52,7 +52,7 @@ func (c *Checker[In, K, Out]) Timeline(records []Record[In]) (timeline []reports
 	const most = 40
 	for i, r := range records[:min(len(records), most)] {
 		timeline = append(timeline, reports.Moment{
-			At: r.At, Kind: reports.Other, Item: c.showKey(c.keyOf(r)), Text: fmt.Sprintf("record %d: %.200s", i, printer.Sprintf("%v", r.Event)),
+			At: r.At, Kind: reports.Record, Item: c.showKey(c.keyOf(r)), Text: fmt.Sprintf("%d: %.200s", i, printer.Sprintf("%v", r.Event)),
 		})
 	}
 	if left := len(records) - most; left > 0 {

@@ -49,7 +49,7 @@ func (t *trial) runOnRuntime(ctx context.Context) (total check.Report, _ error) 
 
 // handleLost runs a step that a restore will undo. It is judged when it is run again.
 func (t *trial) handleLost(step *script.Step, call script.Caller) error {
-	err := script.Execute(t.c, step, call)
+	err := script.Execute(t.c, step, call, nil)
 	if _, wrong := errors.AsType[*script.WrongAnswer](err); wrong {
 		return nil
 	}

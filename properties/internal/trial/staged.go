@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -80,4 +81,29 @@ func (t *trial) countInjected() {
 	t.witnesses[promise.ErrorInjected]++
 	count(&t.witnesses, promise.ErrorInLoop, method == "next")
 	count(&t.witnesses, promise.ErrorInCleanup, method == "due" || method == "refile")
+}
+
+func (t *trial) unreached() string {
+	if f := t.c.Fail; f != nil && !t.injector.fired.Load() {
+		return fmt.Sprintf("the backend's %s number %d, which was to fail, never came", f.Method, f.Number)
+	}
+	for i := range t.c.Steps {
+		if t.hasUncompared(&t.c.Steps[i]) {
+			return fmt.Sprintf("a want of step %d was never reached", i+1)
+		}
+	}
+	return ""
+}
+
+func (t *trial) hasUncompared(s *script.Step) bool {
+	for i := range s.Body {
+		if t.hasUncompared(&s.Body[i]) {
+			return true
+		}
+	}
+	if s.Want == "" {
+		return false
+	}
+	_, compared := t.compared.Load(s)
+	return !compared
 }

@@ -45,6 +45,8 @@ type Outcome struct {
 	// Witnesses are counted only for a case that passes.
 	Witnesses promise.Witnesses
 	Timeline  []reports.Moment
+	// Unreached names a check that the case asks for and never came to, if any.
+	Unreached string
 }
 
 // spinLimit is how long a single call may keep a CPU busy.
@@ -93,6 +95,7 @@ type trial struct {
 	lostFrom int    // the first step after the checkpoint that will be restored, or 0
 	story    *story // nil unless narrating
 	progress atomic.Int64
+	compared sync.Map // the steps whose wants have been
 
 	mu        sync.Mutex
 	witnesses promise.Witnesses
@@ -132,7 +135,7 @@ func (t *trial) run(ctx context.Context) (Outcome, error) {
 		t.countStaged()
 		t.witnesses.Add(&report.Witnesses)
 	}
-	return Outcome{Violation: violation, Witnesses: t.witnesses}, err
+	return Outcome{Violation: violation, Witnesses: t.witnesses, Unreached: t.unreached()}, err
 }
 
 // verdict decides what the job's error means, given what was injected.
@@ -149,7 +152,7 @@ func (t *trial) verdict(v *promise.Violation, err error) (*promise.Violation, er
 		return nil, nil
 	case injected && err == nil:
 		return t.injector.unnoticed("the job ended without an error"), nil
-	case !inJob || errors.Is(err, engines.ErrOutOfMemory) || errors.Is(err, syscall.ENOSPC):
+	case !inJob || errors.Is(err, script.ErrTooMuchWork) || errors.Is(err, engines.ErrOutOfMemory) || errors.Is(err, syscall.ENOSPC):
 		return nil, err
 	default:
 		// Nothing in a case is illegal, so a backend has no cause to refuse it.
@@ -165,7 +168,7 @@ func (t *trial) handle(index int, call script.Caller) error {
 	}
 	j := t.judges[step.Key]
 	j.begin(index, call)
-	err := script.Execute(t.c, step, j.call)
+	err := script.Execute(t.c, step, j.call, func(s *script.Step) { t.compared.Store(s, nil) })
 	if wrong, ok := errors.AsType[*script.WrongAnswer](err); ok {
 		err = j.fail(&promise.Violation{
 			Promise: promise.ModelAgreement, Problem: fmt.Sprintf("%s did not give what the case wants", wrong.Step.Op),
