@@ -27,13 +27,16 @@ func OpenStore(_ context.Context, dir string, memory int64) (ordered.Store, erro
 
 func openStore(fs vfs.FS, dir string, memory int64) (ordered.Store, error) {
 	const never = 1 << 20
-	memtable := min(max(memory/8, 256<<10), 64<<20)
+	// Pebble's resident memory comes to nearly twice its cache, out of which it also
+	// takes its memtables: blocks of many sizes leave gaps in the allocator.
+	cache := max(memory/2, 1<<20)
+	memtable := min(max(cache/8, 256<<10), 64<<20)
 	s := &store{reader: reader{health: newHealth()}, throttle: throttle{memtable: memtable}}
 	options := &pebble.Options{
 		FS:                 unsyncedFS{fs},
 		DisableWAL:         true, // the files are scratch
 		FormatMajorVersion: pebble.FormatNewest,
-		CacheSize:          max(memory, 1<<20), // Pebble takes its memtables out of this
+		CacheSize:          cache,
 		MemTableSize:       uint64(memtable),
 		LBaseMaxBytes:      8 * memtable,
 		// The throttle holds writers back instead.

@@ -12,7 +12,7 @@ import (
 // default the heap grows to twice what is live, which would make nonsense of
 // --memory for a large state, and collects too often for a small one.
 func tuneCollector() (stop func()) {
-	const garbage, leastPercent, mostPercent = 64 << 20, 20, 400
+	const garbage, leastPercent, mostPercent = 64 << 20, 10, 400
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
