@@ -181,9 +181,11 @@ func TestOnACluster(t *testing.T) {
 		if result, err := run.wait(); !errors.Is(err, context.Canceled) || result.Verdict != reports.Interrupted {
 			t.Errorf("got %+v and error %v", result, err)
 		}
-		if o := ask[overview](c, "/overview"); o.Running != 0 || o.Cancelled != 1 {
+		if o := ask[overview](c, "/overview"); o.Running != 0 {
 			t.Errorf("the cluster is left with %+v", o)
 		}
+		// While Flink archives a job, its overview can count that job twice.
+		eventually(t, "one cancelled job", func() bool { return ask[overview](c, "/overview").Cancelled == 1 })
 	})
 	t.Run("a run survives a killed TaskManager", func(t *testing.T) {
 		run := c.startRun(t.Context(), t)
