@@ -163,8 +163,26 @@ func (b *builder) walk(n int) {
 			}
 		}
 		b.advance()
-		b.add(b.anyStep(b.Intn(len(b.States)), 0))
+		step := b.anyStep(b.Intn(len(b.States)), 0)
+		key := b.key()
+		// By chance alone, a deletion would seldom find a timer.
+		if step.Op == script.DeleteTimer && !b.chance(4) {
+			if set, ok := b.recent(script.SetTimer); ok {
+				key, step.Value = set.Key, set.Value
+			}
+		}
+		b.addFor(key, step)
 	}
+}
+
+// recent returns one of the last few steps with an op.
+func (b *builder) recent(op script.Op) (_ script.Step, ok bool) {
+	const few = 12
+	steps := slices.Clone(b.Steps[max(len(b.Steps)-few, 0):])
+	if steps = slices.DeleteFunc(steps, func(s script.Step) bool { return s.Op != op }); len(steps) == 0 {
+		return script.Step{}, false
+	}
+	return pick(b, steps...), true
 }
 
 // drain moves the clock past every deadline, so that the audit must find nothing.

@@ -225,6 +225,7 @@ func stream(b *builder) {
 func timers(b *builder) {
 	b.declareSome(kinds, 1)
 	b.declare(keyed.TimersKind, keyed.Forever)
+	b.weights[script.SetTimer], b.weights[script.DeleteTimer] = 16, pick(b, 0, 4, 8)
 	if b.chance(8) {
 		b.keys, b.Background = numberedKeys(300), true
 		b.walk(900)
