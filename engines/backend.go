@@ -163,6 +163,12 @@ type Prefetcher interface {
 	Prefetch(keys [][]byte) error
 }
 
+// A Loader is a [Table] that gains from knowing that an item is new.
+type Loader interface {
+	// Load is Put for an item that is not there, as in a restore.
+	Load(key, field []byte, item Item) error
+}
+
 // A Snapshot is a table as it once was. One goroutine reads it, while others go
 // on using the table.
 type Snapshot interface {

@@ -162,7 +162,7 @@ func TestResumingOnOtherBackends(t *testing.T) {
 		dir := t.TempDir()
 		for i, backend := range []harness.Backend{onMemory, onPebble, onBolt} {
 			config := small(w, 2000*int64(i+1))
-			config.Backend, config.Parallelism = backend, []int{2, 7, 1}[i]
+			config.Backend, config.Parallelism, config.Resources.Cache = backend, []int{2, 7, 1}[i], 16<<10
 			config.Checkpoints = harness.Checkpoints{Dir: dir, Every: 700, Resume: i > 0}
 			got = verdictOf(t, config, reports.Pass)
 		}

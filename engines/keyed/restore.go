@@ -129,6 +129,9 @@ func (s *state) load(item *checkpoint.Item) error {
 	case s.Kind.hasFields() || len(field) > 0:
 		return s.named(fmt.Errorf("%w: an item's field does not suit the kind", checkpoint.ErrDamaged))
 	}
+	if loader, ok := s.Table.(engines.Loader); ok {
+		return s.named(loader.Load(key, field, engines.Item{Value: item.Value, Stamp: item.Stamp}))
+	}
 	return s.named(s.Table.Put(key, field, engines.Item{Value: item.Value, Stamp: item.Stamp}))
 }
 

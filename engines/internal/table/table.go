@@ -84,21 +84,37 @@ func (t *table) Put(key, field []byte, item engines.Item) error {
 		}
 		return nil
 	}
-	filed := item.Stamp
-	switch {
-	case !found && t.hints != nil:
-		if err := t.hints.add(key, field, filed); err != nil {
-			return err
-		}
-	case t.hints != nil:
-		filed = filedAt(old)
-	}
 	if !found {
-		t.count(1, len(key)+len(field)+len(item.Value))
-	} else if growth := t.headSize + len(item.Value) - len(old); growth != 0 {
+		return t.create(key, field, item)
+	}
+	if growth := t.headSize + len(item.Value) - len(old); growth != 0 {
 		t.count(0, growth)
 	}
+	var filed int64
+	if t.hints != nil {
+		filed = filedAt(old)
+	}
 	return t.write(key, field, item, filed)
+}
+
+// Load spares a restore a read of the store for each key that has no tree.
+func (t *table) Load(key, field []byte, item engines.Item) error {
+	if t.forest == nil {
+		if err := t.pool.TidyIfNeeded(); err != nil {
+			return err
+		}
+	}
+	return t.create(key, field, item)
+}
+
+func (t *table) create(key, field []byte, item engines.Item) error {
+	if t.hints != nil {
+		if err := t.hints.add(key, field, item.Stamp); err != nil {
+			return err
+		}
+	}
+	t.count(1, len(key)+len(field)+len(item.Value))
+	return t.write(key, field, item, item.Stamp)
 }
 
 func (t *table) write(key, field []byte, item engines.Item, filed int64) error {
