@@ -69,6 +69,9 @@ type TableSpec struct {
 	// Fields is false if each key holds a single item, whose field is empty.
 	// First and Next are then never called.
 	Fields bool
+	// List is set if a key's stamps never fall from one field to the next, so that
+	// one hint, with an empty field, may stand for all its items.
+	List bool
 	// TTL is the state's, in milliseconds, for a backend that wants to fit its
 	// index to it; only the runtime may remove items. If it is zero, stamps need
 	// not be kept, and Due and Refile are never called.
@@ -156,11 +159,14 @@ type Table interface {
 	Snapshot() (Snapshot, error)
 }
 
-// A Prefetcher is a [Table] that gains from knowing which keys come next.
-type Prefetcher interface {
-	// Prefetch names the keys of the next records, in order. It changes no answer,
-	// and is a call like Get as to concurrency and the lifetime of bytes.
-	Prefetch(keys [][]byte) error
+// A Batcher is a [Table] that gains from knowing that a run of calls is coming.
+// Its methods change no answer, and are calls like Get as to concurrency and the
+// lifetime of bytes.
+type Batcher interface {
+	// BeginBatch names some of the keys that the next calls are likely to be for.
+	BeginBatch(keys [][]byte) error
+	// EndBatch ends all batches. Until then, the backend's Usage may lag.
+	EndBatch()
 }
 
 // A Loader is a [Table] that gains from knowing that an item is new.

@@ -77,7 +77,7 @@ func (s *Subtask) BeginSweep() (finish func() error, err error) {
 	}
 	return func() error {
 		for i, state := range s.states {
-			if err := state.reap(found[i].hints, false); err != nil {
+			if err := state.reap(&found[i], false); err != nil {
 				return err
 			}
 		}
@@ -151,7 +151,7 @@ func (s *Subtask) sweepState(state *state, request sweepRequest) error {
 			first = engines.Hint{Key: append(first.Key[:0], h.Key...), Field: append(first.Field[:0], h.Field...), Stamp: h.Stamp}
 			repeats = 0
 		}
-		if err := s.cleanerTurn(func() error { return state.reap(found.hints, request.done == nil) }); err != nil {
+		if err := s.cleanerTurn(func() error { return state.reap(found, request.done == nil) }); err != nil {
 			return err
 		}
 	}
@@ -177,18 +177,19 @@ func (s *Subtask) cleanerTurn(work func() error) error {
 // findings are copies of the hints that one search gave.
 type findings struct {
 	hints []engines.Hint
+	keys  [][]byte
 	bytes []byte
 }
 
 func (f *findings) search(s *state, now int64) error {
-	f.hints, f.bytes = f.hints[:0], f.bytes[:0]
+	f.hints, f.keys, f.bytes = f.hints[:0], f.keys[:0], f.bytes[:0]
 	cutoff, ok := s.TTL.cutoff(now)
 	if !ok {
 		return nil
 	}
 	return s.named(s.Table.Due(cutoff, func(h engines.Hint) bool {
 		h.Key, h.Field = keep(&f.bytes, h.Key), keep(&f.bytes, h.Field)
-		f.hints = append(f.hints, h)
+		f.hints, f.keys = append(f.hints, h), append(f.keys, h.Key)
 		return len(f.hints) < maxFoundHints && len(f.bytes) < maxFoundBytes
 	}))
 }

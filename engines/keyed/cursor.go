@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/pool"
 )
 
 // A cursor walks the stored entries of one key. All that it holds is the last
@@ -35,13 +36,16 @@ func (c *cursor) next() (found bool, err error) {
 	} else {
 		found, err = s.Table.First(c.key, &s.entry)
 	}
-	if err != nil || !found {
-		return false, s.fail(err)
+	if err != nil {
+		return false, s.halt(err)
+	}
+	if !found {
+		return false, nil
 	}
 	if c.started && !ascending(c.field, s.entry.Field) {
 		return false, s.fail(fmt.Errorf("%w: the field after %q cannot be %q", engines.ErrContract, c.field, s.entry.Field))
 	}
-	c.field, c.started = append(c.field[:0], s.entry.Field...), true
+	c.field, c.started = pool.Set(c.field, s.entry.Field), true
 	return true, nil
 }
 

@@ -51,9 +51,9 @@ func (d *Driver[In, K, Out]) Feed(records ...In) error {
 }
 
 func (d *Driver[In, K, Out]) send(records []In, b *barrier) error {
-	batches := make([]*batch[In], len(d.x.workers))
+	batches := make([]*batch[In, K], len(d.x.workers))
 	for i := range batches {
-		batches[i] = &batch[In]{barrier: b}
+		batches[i] = &batch[In, K]{barrier: b}
 	}
 	err := guard(func() error {
 		d.x.router.route(records, batches)
@@ -95,9 +95,11 @@ func (d *Driver[In, K, Out]) Usage() engines.Usage { return d.x.backend.Usage() 
 func (d *Driver[In, K, Out]) Inspect(key K, look func(Operator[In, K, Out]) error) error {
 	w := d.x.workers[d.x.router.owner(key)]
 	return d.x.check(w.during("inspect", func() error {
-		if err := encode(&w.sub.key, w.keyBy.Codec, key, "key", engines.MaxKey); err != nil {
+		keys, err := w.encodeKeys([]envelope[In, K]{{key: key}})
+		if err != nil {
 			return err
 		}
+		w.sub.key = keys[0]
 		w.sub.begin()
 		return w.end(look(w.operator))
 	}))

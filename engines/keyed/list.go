@@ -25,20 +25,18 @@ func NewList[T any](sub *Subtask, name string, codec Codec[T], ttl TTL) *List[T]
 // Add appends values to the current key's list.
 func (l *List[T]) Add(values ...T) error {
 	s := l.state
+	if s.idle() {
+		return s.halt(ErrNoKey)
+	}
 	for _, value := range values {
-		if err := encodeValue(s, l.codec, value); err != nil {
-			return err
-		}
 		s.appended++
 		s.field = binary.BigEndian.AppendUint64(s.field[:0], s.appended)
-		if err := s.write(s.field, s.value); err != nil {
-			return err
-		}
-		if err := s.observe(OpAppend, true, nil, s.value); err != nil {
+		data, err := l.codec.Append(s.value[:0], value)
+		if err := s.put(OpAppend, s.field, data, err); err != nil {
 			return err
 		}
 	}
-	return s.usable()
+	return nil
 }
 
 // Set replaces the current key's list.
@@ -58,8 +56,8 @@ func (l *List[T]) Get() ([]T, error) { return l.AppendTo(nil) }
 // AppendTo is Get into a slice that the caller can reuse.
 func (l *List[T]) AppendTo(dst []T) ([]T, error) {
 	s := l.state
-	if err := s.usable(); err != nil {
-		return nil, err
+	if s.idle() {
+		return nil, s.halt(ErrNoKey)
 	}
 	if err := l.load(); err != nil {
 		return nil, err
@@ -71,9 +69,9 @@ func (l *List[T]) AppendTo(dst []T) ([]T, error) {
 		return nil, err
 	}
 	for _, data := range s.access.Values {
-		value, err := decode(s, l.codec, data)
+		value, err := l.codec.Decode(data)
 		if err != nil {
-			return nil, err
+			return nil, s.undecoded(err)
 		}
 		dst = append(dst, value)
 	}

@@ -12,31 +12,60 @@ type lookahead struct {
 	bytes []byte
 }
 
-// lookAhead encodes the keys of some records, and tells them to the tables that
-// most records use. It stops before a key that fails, unless that is the first.
-func (w *worker[In, K, Out]) lookAhead(records []envelope[In]) ([][]byte, error) {
+// encodeKeys encodes the keys of the first records. It stops before a key that
+// fails, unless that is the first.
+func (w *worker[In, K, Out]) encodeKeys(records []envelope[In, K]) ([][]byte, error) {
 	a := &w.ahead
 	a.keys, a.bytes = a.keys[:0], a.bytes[:0]
 	for i := range min(len(records), window) {
 		start := len(a.bytes)
-		key := w.keyBy.Key(records[i].record)
-		grown, err := appendWithin(a.bytes, w.keyBy.Codec, key, "key", engines.MaxKey)
-		if err != nil && i == 0 {
-			w.key, w.position, w.timer, w.inRecord = key, records[i].position, false, true
-			return nil, err
-		} else if err != nil {
-			break
+		grown, err := w.keyBy.Codec.Append(a.bytes, records[i].key)
+		if size := len(grown) - start; err != nil || size > engines.MaxKey {
+			if i > 0 {
+				break
+			}
+			w.key, w.position, w.timer, w.inRecord = records[i].key, records[i].position, false, true
+			return nil, encodingError("key", size, engines.MaxKey, err)
 		}
 		a.bytes, a.keys = grown, append(a.keys, grown[start:len(grown):len(grown)])
 	}
-	for _, s := range w.sub.states {
-		// The timers' table is not arranged by key.
-		if table, ok := s.Table.(engines.Prefetcher); ok && 2*s.uses > window && s.Kind != TimersKind {
-			if err := s.fail(table.Prefetch(a.keys)); err != nil {
-				return nil, err
-			}
-		}
-		s.uses = 0
-	}
 	return a.keys, nil
+}
+
+// beginBatch tells the next keys to the observer, and to the tables that most
+// records use.
+func (s *Subtask) beginBatch(keys [][]byte) error {
+	for _, state := range s.states {
+		likely := keys
+		if 2*state.uses < window || state.Kind == TimersKind { // whose table is not arranged by key
+			likely = nil
+		}
+		state.uses = 0
+		if err := state.beginBatch(likely); err != nil {
+			return err
+		}
+	}
+	if s.onBatch != nil {
+		s.onBatch(keys)
+	}
+	return nil
+}
+
+func (s *Subtask) endBatch() {
+	for _, state := range s.states {
+		state.endBatch()
+	}
+}
+
+func (s *state) beginBatch(keys [][]byte) error {
+	if table, ok := s.Table.(engines.Batcher); ok {
+		return s.fail(table.BeginBatch(keys))
+	}
+	return nil
+}
+
+func (s *state) endBatch() {
+	if table, ok := s.Table.(engines.Batcher); ok {
+		table.EndBatch()
+	}
 }

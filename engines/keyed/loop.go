@@ -19,7 +19,7 @@ type Entry[F, V any] struct {
 func (m *Map[F, V]) Entries() iter.Seq2[Entry[F, V], error] {
 	record := m.state.sub.record
 	// Kept this small to be inlined, or each loop would allocate.
-	return func(yield func(Entry[F, V], error) bool) { m.loop(record, true, yield) }
+	return func(yield func(Entry[F, V], error) bool) { m.loop(record, yield) }
 }
 
 // Fields is like Entries, but does not decode the values.
@@ -28,48 +28,65 @@ func (m *Map[F, V]) Fields() iter.Seq2[F, error] {
 	return func(yield func(F, error) bool) { m.loopFields(record, yield) }
 }
 
-func (m *Map[F, V]) loopFields(record int64, yield func(F, error) bool) {
-	m.loop(record, false, func(e Entry[F, V], err error) bool { return yield(e.Field, err) })
-}
-
 // loop runs a loop that was asked for during record.
-func (m *Map[F, V]) loop(record int64, values bool, yield func(Entry[F, V], error) bool) {
-	s := m.state
-	m.loops++
-	l := mapLoop{record: record, number: m.loops}
-	err := s.within(record)
-	if err == nil {
-		l.cursor = s.openCursor()
-		defer l.close()
-		err = l.observe(OpLoopOpen, false, nil)
-	}
-	for err == nil {
-		var entry Entry[F, V]
-		var value []byte
-		var found bool
-		if value, found, err = l.step(); !found {
+func (m *Map[F, V]) loop(record int64, yield func(Entry[F, V], error) bool) {
+	l := m.state.openLoop(record)
+	defer l.close()
+	for l.step() {
+		field, err := m.fields.Decode(l.field)
+		if err != nil {
+			l.err = m.state.undecoded(err)
 			break
 		}
-		if entry.Field, err = decode(s, m.fields, l.field); err == nil && values {
-			entry.Value, err = decode(s, m.values, value)
+		value, err := m.values.Decode(l.value)
+		if err != nil {
+			l.err = m.state.undecoded(err)
+			break
 		}
-		if err == nil && !yield(entry, nil) {
+		if !yield(Entry[F, V]{field, value}, nil) {
 			return
 		}
 	}
-	if err != nil {
-		yield(Entry[F, V]{}, err)
+	if l.err != nil {
+		yield(Entry[F, V]{}, l.err)
+	}
+}
+
+func (m *Map[F, V]) loopFields(record int64, yield func(F, error) bool) {
+	l := m.state.openLoop(record)
+	defer l.close()
+	for l.step() {
+		field, err := m.fields.Decode(l.field)
+		if err != nil {
+			l.err = m.state.undecoded(err)
+		} else if !yield(field, nil) {
+			return
+		}
+	}
+	if l.err != nil {
+		yield(*new(F), l.err)
 	}
 }
 
 var errLoopKept = fmt.Errorf("a loop was kept past its record: %w", ErrNoKey)
 
-// within fails unless record is the one in hand.
-func (s *state) within(record int64) error {
-	if record == s.sub.record && record != 0 {
-		return nil
+// A mapLoop is the untyped half of a loop.
+type mapLoop struct {
+	cursor
+	value  []byte // at the cursor's field
+	record int64
+	number int
+	err    error
+}
+
+func (s *state) openLoop(record int64) mapLoop {
+	if record != s.sub.record || record == 0 {
+		return mapLoop{err: s.outside(record)}
 	}
-	return s.outside(record)
+	s.loops++
+	l := mapLoop{cursor: s.openCursor(), record: record, number: s.loops}
+	l.observe(OpLoopOpen, false)
+	return l
 }
 
 func (s *state) outside(record int64) error {
@@ -79,45 +96,44 @@ func (s *state) outside(record int64) error {
 	return s.halt(errLoopKept)
 }
 
-type mapLoop struct {
-	cursor
-	record int64
-	number int
-}
-
-// step moves to the next visible entry, whose value it returns.
-func (l *mapLoop) step() (value []byte, found bool, err error) {
+// step moves to the next visible entry, unless the loop has ended or failed.
+func (l *mapLoop) step() (found bool) {
 	s := l.state
-	if err := s.within(l.record); err != nil {
-		return nil, false, err
+	switch {
+	case l.err != nil:
+	case l.record != s.sub.record:
+		l.err = s.outside(l.record)
+	case s.sub.mustPause():
+		l.err = s.sub.pause()
 	}
-	if err := s.sub.pause(); err != nil {
-		return nil, false, err
-	}
-	for visible := false; !visible; {
-		if found, err = l.next(); !found {
+	for !found && l.err == nil {
+		if found, l.err = l.next(); !found {
 			break
 		}
-		if value, visible = s.entry.Value, true; !s.plain(s.entry.Stamp) {
-			if value, visible, err = s.reach(l.field, s.entry.Item); err != nil {
-				break
-			}
+		if l.value = s.entry.Value; !s.plain(s.entry.Stamp) {
+			l.value, found, l.err = s.reach(l.field, s.entry.Item)
 		}
 	}
-	if err == nil {
-		err = l.observe(OpLoopStep, found, value)
+	if l.err == nil {
+		l.observe(OpLoopStep, found)
 	}
-	return value, found && err == nil, err
+	return found && l.err == nil
 }
 
-func (l *mapLoop) observe(op Op, found bool, value []byte) error {
+func (l *mapLoop) observe(op Op, found bool) {
+	if l.state.sub.observer != nil {
+		l.notify(op, found)
+	}
+}
+
+func (l *mapLoop) notify(op Op, found bool) {
 	l.state.access.Loop = l.number
-	return l.state.observe(op, found, l.field, value)
+	l.err = l.state.notify(op, found, l.field, l.value)
 }
 
 func (l *mapLoop) close() {
-	if l.record == l.state.sub.record {
-		_ = l.observe(OpLoopClose, false, nil) // an error has already failed the job
+	if l.record != 0 && l.record == l.state.sub.record {
+		l.observe(OpLoopClose, false) // an error has already failed the job
 		l.cursor.close()
 	}
 }

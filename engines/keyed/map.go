@@ -8,7 +8,6 @@ type Map[F, V any] struct {
 	state  *state
 	fields Codec[F]
 	values Codec[V]
-	loops  int
 }
 
 // NewMap declares a map state. It is called from an operator's Open.
@@ -20,10 +19,15 @@ func NewMap[F, V any](sub *Subtask, name string, fields Codec[F], values Codec[V
 
 func (m *Map[F, V]) encodeField(field F) error {
 	s := m.state
-	if err := s.usable(); err != nil {
-		return err
+	if s.idle() {
+		return s.halt(ErrNoKey)
 	}
-	return s.fail(encode(&s.field, m.fields, field, "field", engines.MaxField))
+	data, err := m.fields.Append(s.field[:0], field)
+	if err != nil || len(data) > engines.MaxField {
+		return s.halt(encodingError("field", len(data), engines.MaxField, err))
+	}
+	s.field = data
+	return nil
 }
 
 // Get returns the value of a field, or the zero value if it has none.
@@ -31,12 +35,7 @@ func (m *Map[F, V]) Get(field F) (value V, found bool, err error) {
 	if err := m.encodeField(field); err != nil {
 		return value, false, err
 	}
-	data, found, err := m.state.get(m.state.field)
-	if !found {
-		return value, false, err
-	}
-	value, err = decode(m.state, m.values, data)
-	return value, err == nil, err
+	return read(m.state, m.values, m.state.field)
 }
 
 // Contains reports whether a field has a value. It is a read like Get.
@@ -53,10 +52,8 @@ func (m *Map[F, V]) Put(field F, value V) error {
 	if err := m.encodeField(field); err != nil {
 		return err
 	}
-	if err := encodeValue(m.state, m.values, value); err != nil {
-		return err
-	}
-	return m.state.put(m.state.field)
+	data, err := m.values.Append(m.state.value[:0], value)
+	return m.state.put(OpPut, m.state.field, data, err)
 }
 
 // Remove removes a field.
@@ -77,8 +74,8 @@ func (m *Map[F, V]) Clear() error { return m.state.clear() }
 // IsEmpty reports whether the map has no visible entry. It stamps and removes nothing.
 func (m *Map[F, V]) IsEmpty() (bool, error) {
 	s := m.state
-	if err := s.usable(); err != nil {
-		return false, err
+	if s.idle() {
+		return false, s.halt(ErrNoKey)
 	}
 	c := s.openCursor()
 	defer c.close()

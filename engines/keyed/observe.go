@@ -99,6 +99,10 @@ type Access struct {
 // overlap each other or the operator's methods, and must not use state.
 func (s *Subtask) Observe(observer func(*Access) error) { s.observer = observer }
 
+// Foresee has onBatch told the encoded keys of the next records, so that an
+// observer can get ready for them. It is called like the observer.
+func (s *Subtask) Foresee(onBatch func(keys [][]byte)) { s.onBatch = onBatch }
+
 // Declarations returns the subtask's states, in the order of their declaration.
 func (s *Subtask) Declarations() []Declaration {
 	declarations := make([]Declaration, len(s.states))

@@ -14,8 +14,8 @@ type pump[In, K any] struct {
 	mu sync.Mutex // against the ticker
 	*router[In, K]
 	checkpoints     *coordinator
-	queues          []queue[In]
-	batches, staged []*batch[In]
+	queues          []queue[In, K]
+	batches, staged []*batch[In, K]
 }
 
 func (p *pump[In, K]) run(ctx context.Context, source Source[In]) error {
@@ -87,7 +87,7 @@ func (p *pump[In, K]) send(ctx context.Context, records []In, checkpoint bool) (
 	}
 	for i, q := range p.queues {
 		staged := p.staged[i]
-		*p.batches[i] = batch[In]{append(p.batches[i].records, staged.records...), staged.now, b}
+		*p.batches[i] = batch[In, K]{append(p.batches[i].records, staged.records...), staged.now, b}
 		staged.reset()
 		q.full <- p.batches[i]
 	}

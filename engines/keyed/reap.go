@@ -4,41 +4,58 @@ import "github.com/keystress/keystress/engines"
 
 // reap deletes the hinted items that are expired now. A hint proves nothing:
 // since it was found, its item may have been stamped, or removed and written anew.
-func (s *state) reap(hints []engines.Hint, unasked bool) error {
-	s.access.Unasked = unasked
-	for _, hint := range hints {
+func (s *state) reap(found *findings, unasked bool) error {
+	defer s.endBatch()
+	if err := s.beginBatch(found.keys); err != nil {
+		return err
+	}
+	s.access.Unasked, s.swept = unasked, 0
+	defer func() { s.sub.swept.Add(s.swept) }()
+	reapOne := s.reapItem
+	if s.Kind == ListKind {
+		reapOne = s.reapList
+	}
+	for i := range found.hints {
 		if s.sub.err != nil {
 			return s.sub.err
 		}
-		item, found, err := s.Table.Get(hint.Key, hint.Field)
-		switch {
-		case err != nil:
-			return s.fail(err)
-		case !found:
-			err = s.fail(s.Table.Refile(hint))
-		case !s.expired(item):
-			err = s.spareItem(hint)
-		case s.Kind == ListKind:
-			err = s.reapListUpTo(hint)
-		default:
-			err = s.sweepItem(hint.Key, hint.Field, item)
-		}
-		if err != nil {
+		if err := reapOne(&found.hints[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// reapListUpTo removes a list's elements from the front, which are never younger
-// than later ones, so that return-expired reads never see a list with a gap.
-func (s *state) reapListUpTo(last engines.Hint) error {
-	for c := (cursor{state: s, key: last.Key}); ; {
-		found, err := c.next()
-		if !found || string(c.field) > string(last.Field) || !s.expired(s.entry.Item) {
+func (s *state) reapItem(hint *engines.Hint) error {
+	item, found, err := s.Table.Get(hint.Key, hint.Field)
+	switch {
+	case err != nil:
+		return s.halt(err)
+	case found && s.expired(item):
+		return s.sweepItem(hint.Key, hint.Field, item)
+	case found:
+		s.access.Key, s.access.Now = hint.Key, s.sub.now
+		if err := s.observe(OpSpare, true, hint.Field, nil); err != nil {
 			return err
 		}
-		if err := s.sweepItem(last.Key, c.field, s.entry.Item); err != nil {
+	}
+	return s.fail(s.Table.Refile(*hint))
+}
+
+// reapList removes a list's elements from the front, which are never younger
+// than later ones, so that return-expired reads never see a list with a gap.
+func (s *state) reapList(hint *engines.Hint) error {
+	c := s.openCursor()
+	defer c.close()
+	for c.key = hint.Key; ; {
+		found, err := c.next()
+		if err != nil {
+			return err
+		}
+		if !found || !s.expired(s.entry.Item) {
+			return s.fail(s.Table.Refile(*hint))
+		}
+		if err := s.sweepItem(hint.Key, c.field, s.entry.Item); err != nil {
 			return err
 		}
 	}
@@ -49,14 +66,6 @@ func (s *state) sweepItem(key, field []byte, item engines.Item) error {
 	if err := s.observe(OpSweep, true, field, item.Value); err != nil {
 		return err
 	}
-	s.sub.swept.Add(1)
+	s.swept++
 	return s.fail(s.Table.Delete(key, field))
-}
-
-func (s *state) spareItem(hint engines.Hint) error {
-	s.access.Key, s.access.Now = hint.Key, s.sub.now
-	if err := s.observe(OpSpare, true, hint.Field, nil); err != nil {
-		return err
-	}
-	return s.fail(s.Table.Refile(hint))
 }

@@ -6,22 +6,23 @@ import (
 )
 
 // An envelope is a record with what the source stamped on it.
-type envelope[In any] struct {
+type envelope[In, K any] struct {
 	record        In
+	key           K
 	position, now int64
 }
 
 // A batch is records for one subtask, and the clock to move to after them. An
 // empty one is a tick.
-type batch[In any] struct {
-	records []envelope[In]
+type batch[In, K any] struct {
+	records []envelope[In, K]
 	now     int64
 	barrier *barrier // if a checkpoint comes next
 }
 
 // reset empties a batch. One that a burst on a hot key has made far larger than
 // it now needs to be gives up its memory.
-func (b *batch[In]) reset() {
+func (b *batch[In, K]) reset() {
 	if cap(b.records) > 4*len(b.records)+1024 {
 		b.records = nil
 	}
@@ -52,13 +53,14 @@ func (r *router[In, K]) owner(key K) uint16 {
 }
 
 // route appends each record to the batch of its subtask.
-func (r *router[In, K]) route(records []In, batches []*batch[In]) {
+func (r *router[In, K]) route(records []In, batches []*batch[In, K]) {
 	for _, record := range records {
 		if r.time != nil {
 			r.advance(r.time(record))
 		}
-		b := batches[r.owner(r.keyBy.Key(record))]
-		b.records = append(b.records, envelope[In]{record, r.position, r.now})
+		key := r.keyBy.Key(record)
+		b := batches[r.owners[KeyGroup(r.keyBy.HashCode(key), len(r.owners))]]
+		b.records = append(b.records, envelope[In, K]{record, key, r.position, r.now})
 		r.position++
 	}
 	for _, b := range batches {
@@ -71,17 +73,17 @@ const queueDepth = 8
 
 // A queue carries batches to a subtask and, emptied, back. It is bounded since
 // the batches are counted, so only taking an empty one can block.
-type queue[In any] struct{ full, empty chan *batch[In] }
+type queue[In, K any] struct{ full, empty chan *batch[In, K] }
 
-func newQueue[In any]() queue[In] {
-	q := queue[In]{make(chan *batch[In], queueDepth), make(chan *batch[In], queueDepth)}
+func newQueue[In, K any]() queue[In, K] {
+	q := queue[In, K]{make(chan *batch[In, K], queueDepth), make(chan *batch[In, K], queueDepth)}
 	for range queueDepth {
-		q.empty <- new(batch[In])
+		q.empty <- new(batch[In, K])
 	}
 	return q
 }
 
-func (q queue[In]) take(ctx context.Context) (*batch[In], error) {
+func (q queue[In, K]) take(ctx context.Context) (*batch[In, K], error) {
 	select {
 	case b := <-q.empty:
 		return b, nil

@@ -45,9 +45,9 @@ func (j Job[In, K, Out]) Run(ctx context.Context) (summary Summary, _ error) {
 }
 
 func (x *execution[In, K, Out]) stream() error {
-	p := &pump[In, K]{router: x.router, checkpoints: x.checkpoints, batches: make([]*batch[In], len(x.workers))}
+	p := &pump[In, K]{router: x.router, checkpoints: x.checkpoints, batches: make([]*batch[In, K], len(x.workers))}
 	for range x.workers {
-		p.queues, p.staged = append(p.queues, newQueue[In]()), append(p.staged, new(batch[In]))
+		p.queues, p.staged = append(p.queues, newQueue[In, K]()), append(p.staged, new(batch[In, K]))
 	}
 	var source sync.WaitGroup
 	defer source.Wait()

@@ -15,7 +15,9 @@ type state struct {
 	index  int
 	access Access
 
-	uses int // since the last lookahead
+	uses  int   // since the last lookahead
+	loops int   // opened so far
+	swept int64 // in this turn of the cleaner
 
 	// A list element's field is its number among all that the state was ever
 	// given, so an append need not read the list.
@@ -46,7 +48,7 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 		err = errors.New("it is declared twice")
 	default:
 		s.Table, err = sub.backend.Table(engines.TableSpec{
-			Subtask: sub.index, Name: name, Fields: kind.hasFields(), TTL: ttl.Millis,
+			Subtask: sub.index, Name: name, Fields: kind.hasFields(), List: kind == ListKind, TTL: ttl.Millis,
 		})
 	}
 	if s.fail(err) == nil {
@@ -74,27 +76,8 @@ func (s *state) fail(err error) error {
 
 func (s *state) halt(err error) error { return s.sub.fail(s.named(err)) }
 
-// usable fails unless a record is in hand.
-func (s *state) usable() error {
-	if s.uses++; s.sub.record != 0 {
-		return nil
-	}
-	return s.halt(ErrNoKey)
-}
-
-// encode fills a buffer, refusing what is longer than limit.
-func encode[T any](buffer *[]byte, codec Codec[T], v T, what string, limit int) (err error) {
-	*buffer, err = appendWithin((*buffer)[:0], codec, v, what, limit)
-	return err
-}
-
-func appendWithin[T any](dst []byte, codec Codec[T], v T, what string, limit int) ([]byte, error) {
-	grown, err := codec.Append(dst, v)
-	if size := len(grown) - len(dst); err != nil || size > limit {
-		return nil, encodingError(what, size, limit, err)
-	}
-	return grown, nil
-}
+// idle reports whether no record is in hand, so that the state cannot be used.
+func (s *state) idle() bool { return s.sub.record == 0 }
 
 func encodingError(what string, size, limit int, err error) error {
 	if err != nil {
@@ -103,19 +86,18 @@ func encodingError(what string, size, limit int, err error) error {
 	return fmt.Errorf("a %s of %d bytes is past the limit of %d", what, size, limit)
 }
 
-func encodeValue[T any](s *state, codec Codec[T], v T) error {
-	if err := s.usable(); err != nil {
-		return err
-	}
-	return s.fail(encode(&s.value, codec, v, "value", engines.MaxValue))
-}
+func (s *state) undecoded(err error) error { return s.halt(fmt.Errorf("decode: %w", err)) }
 
-func decode[T any](s *state, codec Codec[T], data []byte) (T, error) {
-	v, err := codec.Decode(data)
-	if err != nil {
-		err = s.fail(fmt.Errorf("decode: %w", err))
+// read is the point read.
+func read[T any](s *state, codec Codec[T], field []byte) (value T, found bool, err error) {
+	data, found, err := s.get(field)
+	if !found {
+		return value, false, err
 	}
-	return v, err
+	if value, err = codec.Decode(data); err != nil {
+		return value, false, s.undecoded(err)
+	}
+	return value, true, nil
 }
 
 func (s *state) expired(item engines.Item) bool { return s.TTL.expired(item.Stamp, s.sub.now) }
@@ -125,19 +107,24 @@ func (s *state) plain(stamp int64) bool {
 	return s.TTL.Millis == 0 || !s.TTL.expired(stamp, s.sub.now) && (!s.TTL.OnRead || stamp == s.sub.now)
 }
 
-// get is the point read. The value is valid until the state is used again.
+// get is the point read of bytes, which are valid until the state is used again.
 func (s *state) get(field []byte) (value []byte, found bool, err error) {
+	if s.uses++; s.idle() {
+		return nil, false, s.halt(ErrNoKey)
+	}
 	item, found, err := s.Table.Get(s.sub.key, field)
 	if err != nil {
-		return nil, false, s.fail(err)
+		return nil, false, s.halt(err)
 	}
 	if value = item.Value; found && !s.plain(item.Stamp) {
 		if value, found, err = s.reach(field, item); err != nil {
 			return nil, false, err
 		}
 	}
-	if err := s.observe(OpGet, found, field, value); err != nil {
-		return nil, false, err
+	if s.sub.observer != nil {
+		if err := s.notify(OpGet, found, field, value); err != nil {
+			return nil, false, err
+		}
 	}
 	return value, found, nil
 }
@@ -151,27 +138,42 @@ func (s *state) reach(field []byte, item engines.Item) (value []byte, visible bo
 	return s.value, true, s.write(field, s.value)
 }
 
-// put stores the value that has just been encoded.
-func (s *state) put(field []byte) error {
-	if err := s.write(field, s.value); err != nil {
+// put stores what a codec has appended to the state's emptied value.
+func (s *state) put(op Op, field, value []byte, err error) error {
+	if s.uses++; s.idle() {
+		return s.halt(ErrNoKey)
+	}
+	if err != nil || len(value) > engines.MaxValue {
+		return s.halt(encodingError("value", len(value), engines.MaxValue, err))
+	}
+	s.value = value
+	if err := s.write(field, value); err != nil || s.sub.observer == nil {
 		return err
 	}
-	return s.observe(OpPut, true, field, s.value)
+	return s.notify(op, true, field, value)
 }
 
 func (s *state) write(field, value []byte) error {
 	if s.TTL.Millis > 0 {
 		s.sub.noteStamp()
 	}
-	return s.fail(s.Table.Put(s.sub.key, field, engines.Item{Value: value, Stamp: s.sub.now}))
+	if err := s.Table.Put(s.sub.key, field, engines.Item{Value: value, Stamp: s.sub.now}); err != nil {
+		return s.halt(err)
+	}
+	return nil
 }
 
-func (s *state) delete(field []byte) error { return s.fail(s.Table.Delete(s.sub.key, field)) }
+func (s *state) delete(field []byte) error {
+	if err := s.Table.Delete(s.sub.key, field); err != nil {
+		return s.halt(err)
+	}
+	return nil
+}
 
 // clear removes all that the current key holds.
 func (s *state) clear() error {
-	if err := s.usable(); err != nil {
-		return err
+	if s.idle() {
+		return s.halt(ErrNoKey)
 	}
 	if err := s.deleteAll(); err != nil {
 		return err

@@ -23,9 +23,11 @@ type Subtask struct {
 	wanted atomic.Int32 // counts the goroutines that wait for a turn; a stopped job adds one
 
 	states                       []*state
+	soonest                      int64 // no later than the earliest timer, which spares most records a look
 	timers                       *Timers
 	onRestore, onFinish, onClose []func() error
 	opening                      bool
+	onBatch                      func(keys [][]byte)
 	observer                     func(*Access) error
 	now                          int64
 	key                          []byte
@@ -46,7 +48,7 @@ type Subtask struct {
 func newSubtask(ctx context.Context, index, parallelism int, backend engines.Backend) *Subtask {
 	return &Subtask{
 		index: index, parallelism: parallelism, ctx: ctx, backend: backend,
-		turn: make(chan struct{}, 1), now: math.MinInt64,
+		turn: make(chan struct{}, 1), now: math.MinInt64, soonest: math.MaxInt64,
 	}
 }
 
@@ -84,16 +86,11 @@ func (s *Subtask) fail(err error) error {
 	return s.err
 }
 
-// pause is where the subtask lets its cleaner in and notices that the job has
-// stopped: between records and between the steps of a loop.
-func (s *Subtask) pause() error {
-	if !s.stalled && s.wanted.Load() == 0 {
-		return nil
-	}
-	return s.giveWay()
-}
+// mustPause is asked between records and between the steps of a loop, where the
+// subtask lets its cleaner in and notices that the job has stopped.
+func (s *Subtask) mustPause() bool { return s.stalled || s.wanted.Load() != 0 }
 
-func (s *Subtask) giveWay() error {
+func (s *Subtask) pause() error {
 	if s.stalled {
 		return s.Sweep()
 	}

@@ -22,8 +22,6 @@ type Timers struct {
 	state *state
 	// onTimer is the operator's function, whose type only its worker knows.
 	onTimer any
-	// soonest is no later than the earliest timer, which spares most records a look.
-	soonest int64
 	key     []byte // of the timer that is firing
 }
 
@@ -33,7 +31,8 @@ type Timers struct {
 // with its key current and the clock at its time. One that is set for the past
 // or present fires straight after its record, at that record's time.
 func NewTimers[K, Out any](sub *Subtask, onTimer func(c *Context[K, Out], at int64) error) *Timers {
-	sub.timers = &Timers{state: declare(sub, TimersName, TimersKind, Bytes(), Forever), onTimer: onTimer, soonest: math.MinInt64}
+	sub.timers = &Timers{state: declare(sub, TimersName, TimersKind, Bytes(), Forever), onTimer: onTimer}
+	sub.soonest = math.MinInt64
 	return sub.timers
 }
 
@@ -51,26 +50,24 @@ func parseTimer(field []byte) (at int64, key []byte, err error) {
 }
 
 // Set sets a timer for the current key, at a time in milliseconds.
-func (t *Timers) Set(at int64) error {
-	t.soonest = min(t.soonest, at)
-	return t.change(OpSetTimer, at, func(field []byte) error {
-		return t.state.Table.Put(nil, field, engines.Item{Stamp: t.state.sub.now})
-	})
-}
+func (t *Timers) Set(at int64) error { return t.change(OpSetTimer, at) }
 
 // Delete deletes a timer of the current key, if it has one at that time.
-func (t *Timers) Delete(at int64) error {
-	return t.change(OpDeleteTimer, at, func(field []byte) error { return t.state.Table.Delete(nil, field) })
-}
+func (t *Timers) Delete(at int64) error { return t.change(OpDeleteTimer, at) }
 
-func (t *Timers) change(op Op, at int64, store func(field []byte) error) error {
+func (t *Timers) change(op Op, at int64) (err error) {
 	s := t.state
-	if err := s.usable(); err != nil {
-		return err
+	if s.sub.record == 0 {
+		return s.halt(ErrNoKey)
 	}
-	s.field = timerField(s.field[:0], at, s.sub.key)
-	if err := store(s.field); err != nil {
-		return s.fail(err)
+	if s.field = timerField(s.field[:0], at, s.sub.key); op == OpSetTimer {
+		s.sub.soonest = min(s.sub.soonest, at)
+		err = s.Table.Put(nil, s.field, engines.Item{Stamp: s.sub.now})
+	} else {
+		err = s.Table.Delete(nil, s.field)
+	}
+	if err != nil {
+		return s.halt(err)
 	}
 	s.access.Timer = at
 	return s.observe(op, true, nil, nil)
@@ -81,12 +78,12 @@ func (t *Timers) change(op Op, at int64, store func(field []byte) error) error {
 func (t *Timers) take(then int64) (at int64, due bool, err error) {
 	s := t.state
 	found, err := s.Table.First(nil, &s.entry)
-	if t.soonest = math.MaxInt64; !found || err != nil {
+	if s.sub.soonest = math.MaxInt64; !found || err != nil {
 		return 0, false, s.fail(err)
 	}
 	s.field = append(s.field[:0], s.entry.Field...)
 	at, key, err := parseTimer(s.field)
-	if t.soonest = at; at > then || err != nil {
+	if s.sub.soonest = at; at > then || err != nil {
 		return 0, false, s.fail(err)
 	}
 	if err := s.Table.Delete(nil, s.field); err != nil {
@@ -111,23 +108,18 @@ func (w *worker[In, K, Out]) bindTimers() error {
 
 // fireTimers fires the timers that are due by then.
 func (w *worker[In, K, Out]) fireTimers(then int64) error {
-	if t := w.sub.timers; t == nil || t.soonest > then {
-		return nil
-	}
-	return w.fireDue(then)
-}
-
-func (w *worker[In, K, Out]) fireDue(then int64) error {
-	for s := w.sub; ; {
-		if err := s.pause(); err != nil {
-			return err
+	for s := w.sub; s.soonest <= then && s.timers != nil; {
+		if s.mustPause() {
+			if err := s.pause(); err != nil {
+				return err
+			}
 		}
 		at, due, err := s.timers.take(then)
 		if !due || err != nil {
 			return err
 		}
-		if w.key, err = decode(s.timers.state, w.keyBy.Codec, s.key); err != nil {
-			return err
+		if w.key, err = w.keyBy.Codec.Decode(s.key); err != nil {
+			return s.timers.state.undecoded(err)
 		}
 		w.position, w.timer, w.inRecord = at, true, true
 		s.begin()
@@ -135,4 +127,5 @@ func (w *worker[In, K, Out]) fireDue(then int64) error {
 			return err
 		}
 	}
+	return nil
 }

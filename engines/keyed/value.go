@@ -12,24 +12,12 @@ func NewValue[T any](sub *Subtask, name string, codec Codec[T], ttl TTL) *Value[
 }
 
 // Get returns the current key's value, or the zero value if it has none.
-func (v *Value[T]) Get() (value T, found bool, err error) {
-	if err := v.state.usable(); err != nil {
-		return value, false, err
-	}
-	data, found, err := v.state.get(nil)
-	if !found {
-		return value, false, err
-	}
-	value, err = decode(v.state, v.codec, data)
-	return value, err == nil, err
-}
+func (v *Value[T]) Get() (value T, found bool, err error) { return read(v.state, v.codec, nil) }
 
 // Set replaces the current key's value.
 func (v *Value[T]) Set(value T) error {
-	if err := encodeValue(v.state, v.codec, value); err != nil {
-		return err
-	}
-	return v.state.put(nil)
+	data, err := v.codec.Append(v.state.value[:0], value)
+	return v.state.put(OpPut, nil, data, err)
 }
 
 // Clear removes the current key's value.

@@ -27,13 +27,15 @@ func (c *Context[K, Out]) Now() int64 { return c.sub.now }
 // Emit hands a value to the sink. An error from the sink ends the job.
 func (c *Context[K, Out]) Emit(value Out) {
 	if c.sub.record == 0 {
-		_ = c.sub.fail(fmt.Errorf("emit: %w", ErrNoKey))
+		c.sub.failIn("emit", ErrNoKey)
 	} else if c.sink != nil {
 		if err := c.sink.Write(Output[K, Out]{c.sub.index, c.key, c.position, c.timer, value}); err != nil {
-			_ = c.sub.fail(fmt.Errorf("sink: %w", err))
+			c.sub.failIn("sink", err)
 		}
 	}
 }
+
+func (s *Subtask) failIn(what string, err error) { _ = s.fail(fmt.Errorf("%s: %w", what, err)) }
 
 // A worker is the typed half of a subtask: its operator and its sink.
 type worker[In, K, Out any] struct {
@@ -84,7 +86,7 @@ func (w *worker[In, K, Out]) open(job *Job[In, K, Out]) error {
 
 // handle processes a batch and moves the clock to its end. Helpers gets the
 // goroutine of a checkpoint.
-func (w *worker[In, K, Out]) handle(b *batch[In], helpers *sync.WaitGroup) error {
+func (w *worker[In, K, Out]) handle(b *batch[In, K], helpers *sync.WaitGroup) error {
 	err := w.during("between records", func() error {
 		if err := w.processAll(b.records); err != nil {
 			return err
@@ -105,9 +107,13 @@ func (w *worker[In, K, Out]) handle(b *batch[In], helpers *sync.WaitGroup) error
 	return w.during("checkpoint", func() error { return w.save(b.barrier, helpers) })
 }
 
-func (w *worker[In, K, Out]) processAll(records []envelope[In]) error {
+func (w *worker[In, K, Out]) processAll(records []envelope[In, K]) error {
+	defer w.sub.endBatch()
 	for len(records) > 0 {
-		keys, err := w.lookAhead(records)
+		keys, err := w.encodeKeys(records)
+		if err == nil {
+			err = w.sub.beginBatch(keys)
+		}
 		for i := 0; err == nil && i < len(keys); i++ {
 			err = w.process(&records[i], keys[i])
 		}
@@ -119,17 +125,21 @@ func (w *worker[In, K, Out]) processAll(records []envelope[In]) error {
 	return nil
 }
 
-func (w *worker[In, K, Out]) process(e *envelope[In], key []byte) error {
+func (w *worker[In, K, Out]) process(e *envelope[In, K], key []byte) error {
 	s := w.sub
 	// These include any that the last record set for the past, which fire at its
 	// time, since the clock has not moved yet.
-	if err := w.fireTimers(e.now); err != nil {
-		return err
+	if s.soonest <= e.now {
+		if err := w.fireTimers(e.now); err != nil {
+			return err
+		}
 	}
-	if err := s.pause(); err != nil {
-		return err
+	if s.mustPause() {
+		if err := s.pause(); err != nil {
+			return err
+		}
 	}
-	w.key, w.position, w.timer, w.inRecord = w.keyBy.Key(e.record), e.position, false, true
+	w.key, w.position, w.timer, w.inRecord = e.key, e.position, false, true
 	w.records++
 	s.key, s.now = key, e.now
 	s.begin()

@@ -3,151 +3,212 @@ package forest
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 )
 
-// A block is one node of a tree: n entries in field order, then the n+1 offsets
-// at which they start and end, then n with a bit that marks an inner node. An
-// entry is its field's length, its field and its value.
+// A block is one node of a tree: a header, then a slot for each entry in field
+// order, then free room, then the entries' bytes, which grow from the end. So a
+// search reads only slots, and an insert or a removal moves only slots.
 //
-// The value of an inner entry is the number of a child, and its field is the
+// A slot is the first 8 bytes of a field, padded with zeros, and an extent. An
+// entry's bytes are its value, followed by its field if that is any longer.
+//
+// The value of an inner entry is the name of a child, and its field is the
 // least that the child may hold. The first child also takes everything less.
 type block []byte
 
 const (
-	lengthSize  = 2
-	offsetSize  = 4
-	trailerSize = 2
-	innerBit    = 1 << 15
-	emptySize   = offsetSize + trailerSize
+	headerSize = 8
+	slotSize   = 16
+	word       = 8
 )
 
 var le = binary.LittleEndian
 
-// entrySize is how much an entry adds to a block.
-func entrySize(field []byte, valueSize int) int {
-	return lengthSize + len(field) + valueSize + offsetSize
+// A header packs, from its low end: the number of entries in 15 bits, a bit for
+// an inner node, and 24 bits each for the words taken at the block's end and for
+// those of them that removed entries have left.
+type header uint64
+
+const (
+	innerBit  header = 1 << 15
+	takenWord header = 1 << 16
+	deadWord  header = 1 << 40
+)
+
+func (h header) count() int { return int(h & (innerBit - 1)) }
+func (h header) taken() int { return int(h/takenWord&(1<<24-1)) * word }
+func (h header) dead() int  { return int(h/deadWord) * word }
+
+// An extent packs, from its low end: a field's size in 16 bits, a value's in 25,
+// and in 23 how many words before the block's end the entry's bytes start.
+type extent uint64
+
+func newExtent(fieldSize, valueSize, depth int) extent {
+	return extent(fieldSize) | extent(valueSize)<<16 | extent(depth/word)<<41
 }
 
-func (b block) trailer() uint16 { return le.Uint16(b[len(b)-trailerSize:]) }
-func (b block) count() int      { return int(b.trailer() &^ innerBit) }
-func (b block) inner() bool     { return b.trailer()&innerBit != 0 }
+func (e extent) fieldSize() int { return int(uint16(e)) }
+func (e extent) valueSize() int { return int(e >> 16 & (1<<25 - 1)) }
+func (e extent) depth() int     { return int(e>>41) * word }
+func (e extent) size() int      { return bytesSize(e.fieldSize(), e.valueSize()) }
 
-// offsets returns where the offsets begin, which is where the entries end.
-func (b block) offsets() int { return len(b) - emptySize - offsetSize*b.count() }
-
-func (b block) start(i int) int { return int(le.Uint32(b[b.offsets()+offsetSize*i:])) }
-
-func (b block) entry(i int) (field, value []byte) {
-	bounds := le.Uint64(b[b.offsets()+offsetSize*i:])
-	e := b[uint32(bounds) : bounds>>32 : bounds>>32]
-	split := lengthSize + int(le.Uint16(e))
-	return e[lengthSize:split:split], e[split:]
+// bytesSize is how much an entry takes besides its slot.
+func bytesSize(fieldSize, valueSize int) int {
+	if fieldSize > word {
+		valueSize += fieldSize
+	}
+	return (valueSize + word - 1) &^ (word - 1)
 }
 
-func (b block) field(i int) []byte {
-	field, _ := b.entry(i)
-	return field
+func (b block) header() header     { return header(le.Uint64(b)) }
+func (b block) setHeader(h header) { le.PutUint64(b, uint64(h)) }
+func (b block) count() int         { return b.header().count() }
+func (b block) inner() bool        { return b.header()&innerBit != 0 }
+
+// free is the room for new entries, and live the size that the block needs.
+func (b block) free() int { return len(b) - slotAt(b.count()) - b.header().taken() }
+func (b block) live() int { return slotAt(b.count()) + b.header().taken() - b.header().dead() }
+
+func slotAt(i int) int { return headerSize + slotSize*i }
+
+type slot [slotSize]byte
+
+func (b block) slot(i int) *slot { return (*slot)(b[slotAt(i) : slotAt(i)+slotSize]) }
+func (s *slot) prefix() uint64   { return binary.BigEndian.Uint64(s[:]) }
+func (s *slot) extent() extent   { return extent(le.Uint64(s[word:])) }
+
+func (b block) value(s *slot) []byte {
+	e := s.extent()
+	return b[len(b)-e.depth():][:e.valueSize():e.valueSize()]
+}
+
+func (b block) field(s *slot) []byte {
+	e := s.extent()
+	if e.fieldSize() <= word {
+		return s[:e.fieldSize()]
+	}
+	return b[len(b)-e.depth()+e.valueSize():][:e.fieldSize()]
+}
+
+// prefixOf sorts like field, except that different fields may have the same.
+func prefixOf(field []byte) (prefix uint64) {
+	if len(field) >= word {
+		return binary.BigEndian.Uint64(field)
+	}
+	for i, c := range field {
+		prefix |= uint64(c) << (56 - 8*i)
+	}
+	return prefix
 }
 
 // search returns the first index from low on whose field is not less than field.
 func (b block) search(low int, field []byte) (i int, found bool) {
-	offsets := b[b.offsets():]
-	for high := b.count(); low < high; {
-		middle := int(uint(low+high) / 2)
-		e := b[le.Uint32(offsets[offsetSize*middle:]):]
-		switch order := compare(e[lengthSize:lengthSize+int(le.Uint16(e))], field); {
+	prefix, high := prefixOf(field), b.count()
+	// A large node is often part of a queue, which is used at its ends.
+	const large = 16
+	switch n := high - low; {
+	case n <= 0 || n > large && b.slot(high-1).prefix() < prefix:
+		return high, false
+	case n <= large || b.slot(low).prefix() < prefix:
+		// The outcomes are unpredictable, so they are added up instead of branched on.
+		for ; n > 1; n -= n / 2 {
+			low += n / 2 & -less(b.slot(low+n/2-1).prefix(), prefix)
+		}
+		low += less(b.slot(low).prefix(), prefix)
+	}
+	if low == high || b.slot(low).prefix() != prefix {
+		return low, false
+	}
+	if len(field) <= word && b.slot(low).extent().fieldSize() == len(field) {
+		return low, true
+	}
+	return b.searchTies(low, high, field)
+}
+
+func less(a, b uint64) int {
+	_, borrow := bits.Sub64(a, b, 0)
+	return int(borrow)
+}
+
+// searchTies is search where prefixes do not decide. It tries low first.
+func (b block) searchTies(low, high int, field []byte) (i int, found bool) {
+	for i = low; low < high; i = int(uint(low+high) / 2) {
+		switch order := bytes.Compare(b.field(b.slot(i)), field); {
 		case order < 0:
-			low = middle + 1
+			low = i + 1
 		case order > 0:
-			high = middle
+			high = i
 		default:
-			return middle, true
+			return i, true
 		}
 	}
 	return low, false
 }
 
-// compare is bytes.Compare, without the call where the first word decides.
-func compare(a, b []byte) int {
-	if len(a) >= 8 && len(b) >= 8 {
-		x, y := binary.BigEndian.Uint64(a), binary.BigEndian.Uint64(b)
-		if x < y {
-			return -1
-		}
-		if x > y {
-			return 1
-		}
-	}
-	return bytes.Compare(a, b)
-}
-
-// insert makes a new entry i in b, which is the old block followed by room for
-// the entry, and returns its value to be filled.
+// insert makes a new entry i, for which there is room, and returns its value to be filled.
 func (b block) insert(i int, field []byte, valueSize int) []byte {
-	size := entrySize(field, valueSize) - offsetSize
-	old := b[:len(b)-size-offsetSize]
-	trailer, count, start, end := old.trailer(), old.count(), old.start(i), old.offsets()
-
-	offsets := b[end+size:]
-	copy(offsets[offsetSize*(i+1):], old[end+offsetSize*i:len(old)-trailerSize])
-	copy(offsets, old[end:end+offsetSize*(i+1)])
-	shift(offsets[offsetSize*(i+1):offsetSize*(count+2)], size)
-	le.PutUint16(b[len(b)-trailerSize:], trailer+1)
-
-	copy(b[start+size:], b[start:end])
-	le.PutUint16(b[start:], uint16(len(field)))
-	copy(b[start+lengthSize:], field)
-	return b[start+size-valueSize : start+size]
+	h, size := b.header(), bytesSize(len(field), valueSize)
+	if i < h.count() {
+		copy(b[slotAt(i+1):], b[slotAt(i):slotAt(h.count())])
+	}
+	h += 1 + header(size/word)*takenWord
+	b.setHeader(h)
+	s := b.slot(i)
+	binary.BigEndian.PutUint64(s[:], prefixOf(field))
+	le.PutUint64(s[word:], uint64(newExtent(len(field), valueSize, h.taken())))
+	bytes := b[len(b)-h.taken():]
+	if len(field) > word {
+		copy(bytes[valueSize:], field)
+	}
+	return bytes[:valueSize]
 }
 
-// cut removes entries i to j-1 and returns the block's new size.
-func (b block) cut(i, j int) int {
-	trailer, count, start, end := b.trailer(), b.count(), b.start(i), b.offsets()
-	// A queue is emptied from its front. Its entries stay where they are until
-	// half of their room is free, so that each removal moves only the offsets.
-	if i == 0 && j == 1 && b.start(j) < end/2 {
-		copy(b[end:], b[end+offsetSize:])
-		le.PutUint16(b[len(b)-offsetSize-trailerSize:], trailer-1)
-		return len(b) - offsetSize
-	}
-	if i == 0 {
-		start = 0
-	}
-	size := b.start(j) - start
-
-	copy(b[start:], b[start+size:end+offsetSize*i])
-	rest := b[end-size+offsetSize*i:][:offsetSize*(count-j+1)]
-	copy(rest, b[end+offsetSize*j:])
-	shift(rest, -size)
-
-	newSize := len(b) - size - offsetSize*(j-i)
-	le.PutUint16(b[newSize-trailerSize:], trailer-uint16(j-i))
-	return newSize
+// remove drops entry i. Its bytes stay until the block is packed again.
+func (b block) remove(i int) {
+	h := b.header()
+	b.setHeader(h - 1 + header(b.slot(i).extent().size()/word)*deadWord)
+	copy(b[slotAt(i):], b[slotAt(i+1):slotAt(h.count())])
 }
 
-// shift adds delta to each offset, two at a time: none overflows or goes negative.
-func shift(offsets []byte, delta int) {
-	both := uint64(delta) + uint64(delta)<<32
-	for ; len(offsets) >= 2*offsetSize; offsets = offsets[2*offsetSize:] {
-		le.PutUint64(offsets, le.Uint64(offsets)+both)
+// sizeOf is the size of a block with only entries i to j-1.
+func (b block) sizeOf(i, j int) int {
+	size := slotAt(j - i)
+	for ; i < j; i++ {
+		size += b.slot(i).extent().size()
 	}
-	if len(offsets) > 0 {
-		le.PutUint32(offsets, le.Uint32(offsets)+uint32(delta))
-	}
+	return size
 }
 
-// reset makes b, which is emptySize long, an empty block.
-func (b block) reset(trailer uint16) {
-	le.PutUint32(b, 0)
-	le.PutUint16(b[offsetSize:], trailer)
+// pack makes b a block of entries i to j-1 of another.
+func (b block) pack(from block, i, j int) {
+	copy(b[headerSize:], from[slotAt(i):slotAt(j)])
+	h := from.header()&innerBit | header(j-i)
+	if whole := from.header(); j-i == whole.count() && whole.dead() == 0 {
+		b.setHeader(whole)
+		copy(b[len(b)-whole.taken():], from[len(from)-whole.taken():])
+		return
+	}
+	for k := range j - i {
+		s := b.slot(k)
+		e := s.extent()
+		h += header(e.size()/word) * takenWord
+		copy(b[len(b)-h.taken():], from[len(from)-e.depth():][:e.size()])
+		le.PutUint64(s[word:], uint64(newExtent(e.fieldSize(), e.valueSize(), h.taken())))
+	}
+	b.setHeader(h)
 }
 
 // middle returns the index that best halves the block's bytes, leaving at least
 // least entries on each side.
 func (b block) middle(least int) int {
-	i := least
-	for i < b.count()-least && b.start(i) < (b.start(0)+b.offsets())/2 {
-		i++
+	i, before := 0, headerSize
+	for ; i < b.count()-least; i++ {
+		size := slotSize + b.slot(i).extent().size()
+		if i >= least && 2*before+size > b.live() {
+			break
+		}
+		before += size
 	}
 	return i
 }

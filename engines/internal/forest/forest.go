@@ -7,104 +7,108 @@
 package forest
 
 import (
-	"encoding/binary"
+	"bytes"
 	"fmt"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/internal/pool"
 )
 
-// In the pool a root is filed under its key and any other node under its number.
-const (
-	rootTag = 'k'
-	nodeTag = 'n'
-)
-
 // A Forest maps a key and a field to a value. It is not safe for concurrent
 // use, and the bytes that it returns are valid until its next call.
+//
+// In the pool a root is public, under its key, and any other node is private,
+// under a number.
 type Forest struct {
-	pool  *pool.Pool
-	nodes uint64 // numbers given out so far
+	pool     *pool.Pool
+	noteSize int
+	nodes    uint64 // numbers given out so far
 
 	// The cursor stays where the last call left it, so that a loop's next step,
 	// or a write after a read, needs no search. An empty path is no cursor.
-	root         []byte
-	path         []node
-	leaf         block
-	low, high    []byte // the leaf holds fields in [low, high); nil is unbounded
-	at           int
-	field, value []byte // of entry at; field is nil if the cursor is between entries
+	key       []byte
+	path      []node
+	leaf      block  // of the path's last node; nil if the key has no entries
+	low, high []byte // the leaf holds fields in [low, high); nil is unbounded
+	at        int
+	on        bool // whether the cursor is on entry at, rather than before it
 
-	name    [9]byte
 	scratch []byte
-	roots   [][]byte
 
 	_ [64]byte // keeps another subtask's forest off this cache line
 }
 
-// A node is a step of the path from a root to a leaf.
+// A node is a step of the path from a root to a leaf. Its value is a note and a block.
 type node struct {
-	number uint64 // zero for the root
-	block  block
-	child  int
+	pool.Handle
+	child int
 }
 
-// New returns an empty forest that has p to itself.
-func New(p *pool.Pool) *Forest { return &Forest{pool: p, root: []byte{rootTag}} }
+// New returns an empty forest that has p to itself. Each tree has a note of
+// noteSize bytes, for the caller's own use.
+func New(p *pool.Pool, noteSize int) *Forest {
+	return &Forest{pool: p, noteSize: noteSize, path: make([]node, 0, 1)}
+}
 
-// Get returns the value at key and field. Changing it takes a Put.
-func (f *Forest) Get(key, field []byte) (value []byte, found bool, err error) {
-	if f.isAt(key, field) {
-		return f.value, true, nil
+func (f *Forest) block(n *node) block { return n.Value[f.noteSize:] }
+
+// Seek moves the cursor to a key and a field, and returns the value there, or nil.
+func (f *Forest) Seek(key, field []byte) (value []byte, err error) {
+	if f.on && pool.Equal(f.key, key) {
+		if s := f.leaf.slot(f.at); pool.Equal(f.leaf.field(s), field) {
+			return f.leaf.value(s), nil
+		}
 	}
-	found, err = f.seek(key, field)
-	return f.value, found, err
+	if err := f.seek(key, field); !f.on {
+		return nil, err
+	}
+	return f.leaf.value(f.leaf.slot(f.at)), nil
 }
 
-// From returns the first entry of key whose field is field or greater; if
-// exclusive, only greater. The field returned is nil if there is none.
-func (f *Forest) From(key, field []byte, exclusive bool) (next, value []byte, err error) {
-	found := f.isAt(key, field)
-	if !found {
-		if found, err = f.seek(key, field); err != nil || len(f.path) == 0 {
+// First moves the cursor to the first entry of key. The field is nil if there is none.
+func (f *Forest) First(key []byte) (field, value []byte, err error) {
+	if err := f.reach(key, nil); err != nil || f.leaf == nil {
+		return nil, nil, err
+	}
+	f.at, f.on = 0, true
+	s := f.leaf.slot(0)
+	return f.leaf.field(s), f.leaf.value(s), nil
+}
+
+// Next is like First for the first entry whose field is greater than after.
+func (f *Forest) Next(key, after []byte) (field, value []byte, err error) {
+	if !f.on || !pool.Equal(f.key, key) || !pool.Equal(f.leaf.field(f.leaf.slot(f.at)), after) {
+		if err := f.seek(key, after); err != nil || f.leaf == nil {
 			return nil, nil, err
 		}
 	}
-	if found && exclusive {
+	if f.on {
 		f.at++
 	}
-	if f.at == f.leaf.count() {
-		if f.field = nil; f.high == nil {
+	if f.on = f.at < f.leaf.count(); !f.on {
+		if f.high == nil {
 			return nil, nil, nil
 		}
 		f.scratch = append(f.scratch[:0], f.high...)
-		if err := f.descend(f.scratch); err != nil || len(f.path) == 0 {
+		if err := f.reach(key, f.scratch); err != nil || f.leaf == nil {
 			return nil, nil, err
 		}
-		f.at = 0
+		f.at, f.on = 0, true
 	}
-	f.field, f.value = f.leaf.entry(f.at)
-	return f.field, f.value, nil
+	s := f.leaf.slot(f.at)
+	return f.leaf.field(s), f.leaf.value(s), nil
 }
 
-// Keys yields each key that has entries. Yield may call Get and From.
+// Bare reports whether the cursor's key has no entries.
+func (f *Forest) Bare() bool { return f.leaf == nil }
+
+// Note returns the note of the cursor's tree.
+func (f *Forest) Note() []byte { return f.path[0].Value[:f.noteSize] }
+
+// Keys yields each key that has entries. Yield may read the forest.
 func (f *Forest) Keys(yield func(key []byte) bool) error {
 	f.forget()
-	return f.pool.Keys(func(name []byte) bool {
-		f.forget()
-		return len(name) == 0 || name[0] != rootTag || yield(name[1:])
-	})
-}
-
-// Prefetch prefetches the roots of some keys.
-func (f *Forest) Prefetch(keys [][]byte) {
-	f.scratch, f.roots = f.scratch[:0], f.roots[:0]
-	for _, key := range keys {
-		start := len(f.scratch)
-		f.scratch = append(append(f.scratch, rootTag), key...)
-		f.roots = append(f.roots, f.scratch[start:])
-	}
-	f.pool.Prefetch(f.roots)
+	return f.pool.Keys(yield)
 }
 
 // Flush flushes the pool.
@@ -113,119 +117,82 @@ func (f *Forest) Flush() error {
 	return f.pool.Flush()
 }
 
-func (f *Forest) forget() { f.path, f.field = f.path[:0], nil }
+func (f *Forest) forget() { f.path, f.leaf, f.on = f.path[:0], nil, false }
 
-// isAt reports whether the cursor is on the entry at key and field.
-func (f *Forest) isAt(key, field []byte) bool {
-	return f.field != nil && pool.Equal(f.field, field) && pool.Equal(f.root[1:], key)
+// seek moves the cursor to field, or to where it would be.
+func (f *Forest) seek(key, field []byte) error {
+	if err := f.reach(key, field); err != nil || f.leaf == nil {
+		return err
+	}
+	f.at, f.on = f.leaf.search(0, field)
+	return nil
 }
 
-// seek moves the cursor to field, or to where it would be. It leaves no cursor
-// if key has no entries.
-func (f *Forest) seek(key, field []byte) (found bool, err error) {
-	if f.pool.Untidy() {
+// reach moves the cursor to the leaf that covers field.
+func (f *Forest) reach(key, field []byte) error {
+	if f.on = false; f.pool.Untidy() {
 		f.forget()
 		if err := f.pool.Tidy(); err != nil {
-			return false, err
+			return err
 		}
 	}
 	switch {
-	case !pool.Equal(f.root[1:], key):
-		f.root = append(f.root[:1], key...)
-		f.forget()
-	case f.field != nil && pool.Equal(f.field, field):
-		return true, nil
-	}
-	if !f.covers(field) {
-		if err := f.descend(field); err != nil || len(f.path) == 0 {
-			return false, err
-		}
-	}
-	f.field = nil
-	if f.at, found = f.search(field); found {
-		f.field, f.value = f.leaf.entry(f.at)
-	}
-	return found, nil
-}
-
-// search looks in the leaf. A large tree is often a queue, so it tries its ends first.
-func (f *Forest) search(field []byte) (i int, found bool) {
-	if len(f.path) > 1 {
-		if n := f.leaf.count(); f.high == nil && compare(f.leaf.field(n-1), field) < 0 {
-			return n, false
-		}
-		if f.low == nil {
-			if order := compare(field, f.leaf.field(0)); order <= 0 {
-				return 0, order == 0
-			}
-		}
-	}
-	return f.leaf.search(0, field)
-}
-
-func (f *Forest) covers(field []byte) bool {
-	return len(f.path) > 0 &&
-		(f.low == nil || compare(f.low, field) <= 0) &&
-		(f.high == nil || compare(field, f.high) < 0)
-}
-
-// descend finds the path to the leaf that covers field.
-func (f *Forest) descend(field []byte) error {
-	var root block
-	if len(f.path) > 0 {
-		root = f.path[0].block
-	}
-	f.forget()
-	f.low, f.high = nil, nil
-	for number := uint64(0); ; {
-		b, err := root, error(nil)
-		if number != 0 || b == nil {
-			b, err = f.load(number)
-		}
-		if b == nil {
-			f.forget()
+	case len(f.path) == 0 || !pool.Equal(f.key, key):
+		f.key, f.path, f.leaf, f.high = pool.Set(f.key, key), f.path[:1], nil, nil
+		if err := f.load(pool.Public, key); err != nil || f.leaf == nil || !f.leaf.inner() {
 			return err
 		}
-		if !b.inner() {
-			f.path, f.leaf = append(f.path, node{number: number, block: b}), b
-			return nil
-		}
+	case len(f.path) == 1 || (f.low == nil || !before(field, f.low)) && (f.high == nil || before(field, f.high)):
+		return nil
+	}
+	return f.descend(field)
+}
+
+func before(a, b []byte) bool {
+	if x, y := prefixOf(a), prefixOf(b); x != y {
+		return x < y
+	}
+	return bytes.Compare(a, b) < 0
+}
+
+// descend finds the path from the root to the leaf that covers field.
+func (f *Forest) descend(field []byte) error {
+	f.path, f.leaf, f.low, f.high = f.path[:1], f.block(&f.path[0]), nil, nil
+	for b := f.leaf; b.inner(); b = f.leaf {
 		child, found := b.search(1, field)
 		if !found {
 			child--
 		}
-		f.path = append(f.path, node{number, b, child})
-		least, link := b.entry(child)
 		if child > 0 {
-			f.low = least
+			f.low = b.field(b.slot(child))
 		}
 		if child+1 < b.count() {
-			f.high = b.field(child + 1)
+			f.high = b.field(b.slot(child + 1))
 		}
-		number = le.Uint64(link)
+		f.path[len(f.path)-1].child = child
+		f.path = append(f.path, node{})
+		if err := f.load(pool.Private, b.value(b.slot(child))); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
-// load returns a node, or nil for the root of a key that has no entries.
-func (f *Forest) load(number uint64) (block, error) {
+// load finds the last node of the path. Only a root may be missing.
+func (f *Forest) load(space pool.Space, name []byte) error {
 	const maxDepth = 64
-	value, found, err := f.pool.Get(f.nameOf(number))
-	switch b := block(value); {
-	case err != nil || !found && number == 0:
-		return nil, err
-	case !found || len(b) < emptySize || b.count() == 0 || b.offsets() < 0 ||
-		b.start(b.count()) != b.offsets() || len(f.path) > maxDepth:
-		return nil, fmt.Errorf("%w: its store lost or damaged a page of key %q", engines.ErrContract, f.root[1:])
-	default:
-		return b, nil
+	n := &f.path[len(f.path)-1]
+	err := f.pool.Find(space, name, &n.Handle)
+	if err == nil && n.Value == nil && space == pool.Public {
+		return nil
 	}
-}
-
-func (f *Forest) nameOf(number uint64) []byte {
-	if number == 0 {
-		return f.root
+	if err == nil && len(n.Value) >= f.noteSize+headerSize {
+		if f.leaf = f.block(n); f.leaf.count() > 0 && f.leaf.free() >= 0 && len(f.path) <= maxDepth {
+			return nil
+		}
 	}
-	f.name[0] = nodeTag
-	binary.BigEndian.PutUint64(f.name[1:], number)
-	return f.name[:]
+	if f.forget(); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: its store lost or damaged a page of key %q", engines.ErrContract, f.key)
 }

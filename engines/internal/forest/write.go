@@ -1,133 +1,174 @@
 package forest
 
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/keystress/keystress/engines/internal/pool"
+)
+
 // maxBlock keeps an insert's copying, and a store's write for it, short.
 const maxBlock = 4096
 
-const linkSize = 8
+// A block that has run out of room is split if it is still crowded when packed,
+// or each insert might have to pack it again.
+const crowded = maxBlock * 7 / 8
 
-// Put sets the value at key and field to head followed by tail.
-func (f *Forest) Put(key, field, head, tail []byte) error {
-	found, err := f.seek(key, field)
-	if err != nil {
-		return err
-	}
-	if len(f.path) == 0 {
-		f.plant()
-	}
-	size, leaf := len(head)+len(tail), &f.path[len(f.path)-1]
-	if found && len(f.value) == size {
-		if f.edit(leaf); &leaf.block[0] != &f.leaf[0] {
-			f.leaf = leaf.block
-			f.field, f.value = f.leaf.entry(f.at)
-		}
-		copy(f.value[copy(f.value, head):], tail)
-		return nil
-	}
-	if found {
-		f.cut(leaf, f.at, f.at+1)
-	}
-	value := f.insert(leaf, f.at, field, size)
-	copy(value[copy(value, head):], tail)
-	f.leaf, f.field = leaf.block, nil
-	if len(f.leaf) > maxBlock {
-		f.splitPath()
-	}
-	return nil
+// A name is a node's number, as the pool's key.
+type name [8]byte
+
+// Edit returns the value that the cursor is on, to be changed in place.
+func (f *Forest) Edit() []byte {
+	f.editLeaf()
+	return f.leaf.value(f.leaf.slot(f.at))
 }
 
-// Delete removes the entry at key and field, if there is one. Nodes go when
-// they are empty, and are never merged: a sparse one shrinks to what it holds.
-func (f *Forest) Delete(key, field []byte) error {
-	if found, err := f.seek(key, field); !found {
-		return err
+// SetNote sets the note of the cursor's tree, and leaves no cursor.
+func (f *Forest) SetNote(note []byte) {
+	f.pool.Edit(&f.path[0].Handle)
+	copy(f.Note(), note)
+	f.forget()
+}
+
+// Set sets the value of the field that Seek was last called with to head followed
+// by tail. If that starts a tree, it gets the note.
+func (f *Forest) Set(field, head, tail, note []byte) {
+	size := len(head) + len(tail)
+	need := slotSize + bytesSize(len(field), size)
+	leaf := &f.path[len(f.path)-1]
+	if f.leaf == nil {
+		f.pool.Create(pool.Public, f.key, f.noteSize+headerSize+need, &leaf.Handle)
+		pool.Copy(leaf.Value, note)
+		f.leaf, f.at = f.block(leaf), 0
+		f.leaf.setHeader(0)
+	} else if f.editLeaf(); f.on {
+		f.leaf.remove(f.at)
 	}
+	switch f.on = false; {
+	case need <= f.leaf.free():
+		pool.Join(f.leaf.insert(f.at, field, size), head, tail)
+	case f.high == nil && f.at == f.leaf.count() && f.at > 0 && f.leaf.live()+need > crowded:
+		// Lists, timers and hints grow at their end: leave full leaves behind.
+		last, lastName := f.newNode(max(maxBlock, headerSize+need))
+		last.setHeader(0)
+		pool.Join(last.insert(0, field, size), head, tail)
+		f.link(len(f.path)-1, field, lastName)
+	default:
+		f.leaf = f.repack(leaf, need)
+		pool.Join(f.leaf.insert(f.at, field, size), head, tail)
+		f.splitIfCrowded(len(f.path) - 1)
+	}
+}
+
+// Remove removes the entry that the cursor is on, and reports whether it was its
+// key's last. Nodes go when they are empty, and are never merged: a sparse one
+// shrinks to what it holds.
+func (f *Forest) Remove() (bare bool) {
 	depth, i := len(f.path)-1, f.at
-	for f.path[depth].block.count() == 1 {
-		f.pool.Delete(f.nameOf(f.path[depth].number))
+	for f.on = false; f.block(&f.path[depth]).count() == 1; i = f.path[depth].child {
+		f.pool.Delete(&f.path[depth].Handle)
 		if depth--; depth < 0 {
-			f.forget()
-			return nil
+			f.path, f.leaf, f.high = f.path[:1], nil, nil
+			return true
 		}
-		i = f.path[depth].child
 	}
 	n := &f.path[depth]
-	f.cut(n, i, i+1)
-	if f.leaf, f.field = n.block, nil; n.block.inner() {
+	f.pool.Edit(&n.Handle)
+	f.leaf = f.block(n)
+	// The first and the last of many leaves are often a queue's, soon empty or full.
+	atEnd := depth > 0 && (f.low == nil) != (f.high == nil)
+	if f.leaf.remove(i); 4*f.leaf.live()+slack < len(f.leaf) && !atEnd {
+		f.leaf = f.repack(n, 0)
+	}
+	if f.leaf.inner() {
 		f.forget()
 	}
-	return nil
+	return false
 }
 
-// plant makes an empty root for the cursor's key.
-func (f *Forest) plant() {
-	f.path, f.at = append(f.path, node{}), 0
-	f.resize(&f.path[0], emptySize)
-	f.path[0].block.reset(0)
+// slack is how much room is not worth winning back.
+const slack = 128
+
+func (f *Forest) editLeaf() {
+	leaf := &f.path[len(f.path)-1]
+	f.pool.Edit(&leaf.Handle)
+	f.leaf = f.block(leaf)
 }
 
-func (f *Forest) resize(n *node, size int) { n.block = f.pool.Resize(f.nameOf(n.number), size) }
-
-// edit comes before a change in place: the pool may have to copy the node first.
-func (f *Forest) edit(n *node) { f.resize(n, len(n.block)) }
-
-func (f *Forest) cut(n *node, from, to int) {
-	f.edit(n)
-	f.resize(n, n.block.cut(from, to))
+// capacity is the size to give a block that needs some bytes: room to grow, so
+// that each entry is moved a few times at most, in one of few sizes, so that the
+// pool can reuse them.
+func capacity(need int) int {
+	size := need + need/4
+	step := max(1<<bits.Len(uint(size))/8, word)
+	return max(need, min((size+step-1)&^(step-1), maxBlock))
 }
 
-func (f *Forest) insert(n *node, i int, field []byte, valueSize int) []byte {
-	f.resize(n, len(n.block)+entrySize(field, valueSize))
-	return n.block.insert(i, field, valueSize)
+// repack rids a node of what removed entries have left, and makes room for need more bytes.
+func (f *Forest) repack(n *node, need int) block {
+	old := f.block(n)
+	return f.keep(n, old.count(), old.live()+need)
 }
 
-// splitPath splits the cursor's leaf and then each parent that overflows.
-func (f *Forest) splitPath() {
-	defer f.forget()
-	for depth := len(f.path) - 1; depth >= 0; depth-- {
-		n := f.path[depth]
-		at, ok := f.splitPoint(n.block)
-		if !ok {
-			return
-		}
-		parent := &f.path[max(depth-1, 0)]
-		if depth == 0 {
-			n = f.pushDown(parent)
-		}
-		right := f.duplicate(n.block)
-		f.cut(&right, 0, at)
-		f.cut(&n, at, n.block.count())
-		le.PutUint64(f.insert(parent, parent.child+1, right.block.field(0), linkSize), right.number)
-	}
+// keep leaves a node with its first entries, and room for size bytes in all.
+func (f *Forest) keep(n *node, entries, size int) block {
+	f.scratch = append(f.scratch[:0], f.block(n)...)
+	f.pool.Resize(&n.Handle, f.noteSize+capacity(size))
+	f.block(n).pack(f.scratch, 0, entries)
+	return f.block(n)
 }
 
-func (f *Forest) splitPoint(b block) (at int, ok bool) {
-	switch {
-	case len(b) <= maxBlock:
-		return 0, false
-	case b.inner():
-		return b.middle(2), b.count() >= 4
-	case f.high == nil && f.at == b.count()-1:
-		// Lists and hints only ever grow at the end: leave full leaves behind.
-		return f.at, f.at > 0
-	default:
-		return b.middle(1), b.count() >= 2
-	}
-}
-
-// pushDown moves the root's entries to a new only child, which it returns.
-func (f *Forest) pushDown(root *node) node {
-	child := f.duplicate(root.block)
-	f.resize(root, emptySize)
-	root.block.reset(innerBit)
-	root.child = 0
-	le.PutUint64(f.insert(root, 0, nil, linkSize), child.number)
-	return child
-}
-
-func (f *Forest) duplicate(b block) node {
+func (f *Forest) newNode(size int) (block, name) {
+	var n node
+	var number name
 	f.nodes++
-	n := node{number: f.nodes}
-	f.resize(&n, len(b))
-	copy(n.block, b)
-	return n
+	binary.BigEndian.PutUint64(number[:], f.nodes)
+	f.pool.Add(pool.Private, number[:], f.noteSize+size, &n.Handle)
+	return f.block(&n), number
+}
+
+// splitIfCrowded halves a node of the path, if it has enough entries.
+func (f *Forest) splitIfCrowded(depth int) {
+	n, least := &f.path[depth], 1
+	b := f.block(n)
+	if b.inner() {
+		least = 2
+	}
+	if b.live() <= crowded || b.count() < 2*least {
+		return
+	}
+	middle := b.middle(least)
+	right, rightName := f.newNode(capacity(b.sizeOf(middle, b.count())))
+	right.pack(b, middle, b.count())
+	f.keep(n, middle, b.sizeOf(0, middle))
+	f.link(depth, right.field(right.slot(0)), rightName)
+}
+
+// link makes a new node, which holds the fields from least on, the next sibling
+// of a node of the path. It leaves no cursor.
+func (f *Forest) link(depth int, least []byte, sibling name) {
+	defer f.forget()
+	if depth == 0 {
+		f.pushDown()
+		depth++
+	}
+	parent := &f.path[depth-1]
+	f.pool.Edit(&parent.Handle)
+	b := f.block(parent)
+	if need := slotSize + bytesSize(len(least), len(sibling)); b.free() < need {
+		b = f.repack(parent, need)
+	}
+	copy(b.insert(parent.child+1, least, len(sibling)), sibling[:])
+	f.splitIfCrowded(depth - 1)
+}
+
+// pushDown moves the root's entries to a new only child.
+func (f *Forest) pushDown() {
+	root := &f.path[0]
+	child, childName := f.newNode(len(f.block(root)))
+	copy(child, f.block(root))
+	f.pool.Resize(&root.Handle, f.noteSize+headerSize+slotSize+len(childName))
+	root.child = 0
+	f.block(root).setHeader(innerBit)
+	copy(f.block(root).insert(0, nil, len(childName)), childName[:])
 }

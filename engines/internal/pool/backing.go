@@ -29,22 +29,33 @@ type Write struct {
 }
 
 // load reads a key into the cache. Absence is cached too.
-func (p *Pool) load(key []byte) (record, error) {
-	value, found, err := p.backing.Get(p.scratch[:0], key)
+func (p *Pool) load(space Space, key []byte, h *Handle) error {
+	p.name = append(append(p.name[:0], byte(space)), key...)
+	if p.listed != nil && bytes.Equal(p.listed.Key, p.name) {
+		p.admit(p.name, p.listed.Value, true, h)
+		return nil
+	}
+	value, found, err := p.backing.Get(p.scratch[:0], p.name)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if !found {
-		return p.insert(key, 0, absent), nil
+	if found {
+		p.scratch = value
 	}
-	p.scratch = value
-	return p.admit(key, value), nil
+	p.admit(p.name, value, found, h)
+	return nil
 }
 
-func (p *Pool) admit(key, value []byte) record {
-	r := p.insert(key, len(value), inBacking)
-	copy(r.value(), value)
-	return r
+// admit caches what the backing has for a name, whose key's hash h already has.
+func (p *Pool) admit(name, value []byte, found bool, h *Handle) {
+	space, key := Space(name[0]), name[1:]
+	if found {
+		p.insert(newHeader(space, inBacking, len(key), len(value), 0), key, h)
+		copy(h.Value, value)
+	} else {
+		p.insert(newHeader(space, absent, len(key), 0, 0), key, h)
+		h.Value = nil
+	}
 }
 
 // FlushBacking flushes the backing, if there is one.
@@ -55,7 +66,7 @@ func (p *Pool) FlushBacking() error {
 	return p.backing.Flush()
 }
 
-// Keys yields every key once. Yield may call Get and Tidy, and nothing else.
+// Keys yields every public key once. Yield may call Find and Tidy, and nothing else.
 func (p *Pool) Keys(yield func(key []byte) bool) error {
 	if err := p.Flush(); err != nil {
 		return err
@@ -65,7 +76,7 @@ func (p *Pool) Keys(yield func(key []byte) bool) error {
 	}
 	for _, id := range p.log.queue {
 		for r := range p.log.records(id) {
-			if !yield(r.key()) {
+			if r.header().space() == Public && !yield(r.key()) {
 				return nil
 			}
 		}
@@ -74,27 +85,24 @@ func (p *Pool) Keys(yield func(key []byte) bool) error {
 }
 
 // backingKeys scans a page at a time, since some stores cannot be used from
-// inside a scan. It caches each value, which the caller is about to ask for.
+// inside a scan. It keeps each value at hand, since the caller is about to ask for it.
 func (p *Pool) backingKeys(yield func(key []byte) bool) error {
-	for from := []byte{}; ; {
+	defer func() { p.listed = nil }()
+	for from := []byte{byte(Public)}; ; {
 		page, err := p.scanPage(from)
 		if err != nil || len(page) == 0 {
 			return err
 		}
-		for _, w := range page {
-			if bytes.Compare(w.Key, from) < 0 {
+		for i := range page {
+			p.listed = &page[i]
+			name := p.listed.Key
+			if bytes.Compare(name, from) < 0 {
 				return errScanOrder
 			}
-			from = append(append(from[:0], w.Key...), 0)
-			if err := p.Tidy(); err != nil {
-				return err
-			}
-			if p.find(w.Key) == nil {
-				p.admit(w.Key, w.Value)
-			}
-			if !yield(w.Key) {
+			if Space(name[0]) != Public || !yield(name[1:]) {
 				return nil
 			}
+			from = append(append(from[:0], name...), 0)
 		}
 	}
 }

@@ -10,10 +10,10 @@ import (
 type ref uint32
 
 const (
-	offsetBits        = 15
-	minSlab           = 2048
-	maxSlab           = alignment << offsetBits
-	maxHole, maxHoles = 512, 2048
+	offsetBits       = 15
+	minSlab          = 2048
+	maxSlab          = alignment << offsetBits
+	minHole, maxHole = 16, 4200
 	// maxSlabs leaves some to spare for what one operation allocates.
 	maxSlabs = 1<<(32-offsetBits) - 1024
 )
@@ -41,31 +41,32 @@ type log struct {
 	held      int64
 	written   int64
 	garbage   int64
-	// holes are released records, by footprint. Filling one costs no compaction
-	// later, and the latest is likely still in the processor's cache.
-	holes  [maxHole/alignment + 1][]ref
+	// holes are released records, in a list for each footprint. Filling one costs
+	// no compaction later, and the latest is likely still in the processor's cache.
+	// A link is a ref plus one, and follows the header.
+	holes  [maxHole/alignment + 1]ref
 	frozen *frozenPart // while a snapshot is open
 }
 
 func (l *log) at(r ref) record { return l.slabs[r.slab()].data[r.offset():] }
 
-func (l *log) append(key []byte, size, room int, marks flags) (record, ref) {
-	at := l.reserve(footprint(len(key), size, room))
-	r := l.at(at)
-	r.setHeader(marks, len(key), size, room)
-	copy(r.key(), key)
+func (l *log) append(h header, key []byte) (r record, at ref) {
+	if need := h.footprint(); need <= maxHole && l.holes[need/alignment] != 0 {
+		at = l.holes[need/alignment] - 1
+		r = l.at(at)
+		l.holes[need/alignment] = ref(le.Uint32(r[headerSize:]))
+		l.slabs[at.slab()].garbage -= need
+		l.garbage -= int64(need)
+	} else {
+		at = l.reserve(need)
+		r = l.at(at)
+	}
+	r.setHeader(h)
+	Copy(r[headerSize:], key)
 	return r, at
 }
 
 func (l *log) reserve(need int) ref {
-	if need <= maxHole && len(l.holes[need/alignment]) > 0 {
-		holes := &l.holes[need/alignment]
-		at := (*holes)[len(*holes)-1]
-		*holes = (*holes)[:len(*holes)-1]
-		l.slabs[at.slab()].garbage -= need
-		l.garbage -= int64(need)
-		return at
-	}
 	if !l.open || cap(l.slabs[l.head].data)-len(l.slabs[l.head].data) < need {
 		l.extend(need)
 	}
@@ -76,19 +77,8 @@ func (l *log) reserve(need int) ref {
 	return newRef(l.head, offset)
 }
 
-// noteHole offers a released record's room for reuse.
-func (l *log) noteHole(r record, at ref) {
-	if size := r.footprint(); size <= maxHole && len(l.holes[size/alignment]) < maxHoles {
-		l.holes[size/alignment] = append(l.holes[size/alignment], at)
-	}
-}
-
 // forgetHoles comes before a slab is recycled or frozen, which may hold some.
-func (l *log) forgetHoles() {
-	for i := range l.holes {
-		l.holes[i] = l.holes[i][:0]
-	}
-}
+func (l *log) forgetHoles() { clear(l.holes[:]) }
 
 // extend starts a new slab. Slabs grow with the log, so that a small pool is
 // cheap and a small cache evicts a little at a time.
@@ -121,12 +111,14 @@ func (l *log) release(r record, at ref) {
 		l.frozen.released = append(l.frozen.released, at)
 		return
 	}
-	r.unset(allFlags)
-	r.set(released)
-	l.slabs[at.slab()].garbage += r.footprint()
-	l.garbage += int64(r.footprint())
-	if !l.recycling {
-		l.noteHole(r, at)
+	h := r.header()
+	size := h.footprint()
+	r.setHeader(h&^header(allFlags) | header(released))
+	l.slabs[at.slab()].garbage += size
+	l.garbage += int64(size)
+	if minHole <= size && size <= maxHole && !l.recycling {
+		le.PutUint32(r[headerSize:], uint32(l.holes[size/alignment]))
+		l.holes[size/alignment] = at + 1
 	}
 }
 
@@ -169,10 +161,11 @@ func (l *log) records(id int) iter.Seq2[record, ref] {
 		data := l.slabs[id].data
 		for offset := 0; offset < len(data); {
 			r := record(data[offset:])
-			if !r.isReleased() && !yield(r, newRef(id, offset)) {
+			h := r.header()
+			if h.flags() != released && !yield(r, newRef(id, offset)) {
 				return
 			}
-			offset += r.footprint()
+			offset += h.footprint()
 		}
 	}
 }

@@ -21,33 +21,48 @@ type Budget struct {
 // Held returns the bytes that the pools hold now.
 func (b *Budget) Held() int64 { return b.held.Load() }
 
+// A Space is a set of keys. One key may be in both.
+type Space byte
+
+// Only the keys of the public space are listed and prefetched.
+const (
+	Public Space = iota
+	Private
+)
+
 // A Pool maps keys to values. It is not safe for concurrent use.
-//
-// Values are returned in place. They stay valid until Tidy, Flush or Keys is
-// called, or their own key is resized or deleted.
 type Pool struct {
 	budget  *Budget
 	shares  int64
 	backing Backing // nil unless the pool is a cache
 	stored  int64   // records in the backing; with none, a miss needs no read
 
-	index index
-	log   log
-	held  int64 // as last charged to the budget
+	index  index
+	held   int64 // as last charged to the budget
+	untidy bool
+	log    log
 
-	// An operation nearly always repeats the key of the one before it.
-	last    record
-	lastRef ref
-
-	untidy  bool
-	scratch []byte
-	writes  []Write
-	hashes  []uint32
-	refs    []ref
-	touched byte
+	listed        *Write // what Keys is yielding
+	name, scratch []byte
+	writes        []Write
+	hashes        []uint32
+	refs          []ref
+	touched       byte
 
 	_ [64]byte // keeps another subtask's pool off this cache line
 }
+
+// A Handle is what a pool has for a key. It is valid until Tidy, Flush or Keys is
+// called, or the key is changed through another handle.
+type Handle struct {
+	// Value is in place. Changing it takes a call of Edit or Resize first.
+	Value  []byte
+	record record // nil if there is none
+	slot   slot
+}
+
+// Holds reports whether the handle is that of key, and has a value.
+func (h *Handle) Holds(key []byte) bool { return h.Value != nil && Equal(h.record.key(), key) }
 
 // New returns an empty pool. Without a backing, Tidy fails once the budget as
 // a whole is spent. With one, the pool keeps within its shares of the budget.
@@ -56,123 +71,111 @@ func New(budget *Budget, shares int64, backing Backing) *Pool {
 	return &Pool{budget: budget, shares: shares, backing: backing, index: newIndex()}
 }
 
-// Get returns the value of key.
-func (p *Pool) Get(key []byte) (value []byte, found bool, err error) {
-	r := p.last
-	if r == nil || !Equal(r.key(), key) {
-		r = p.lookUp(key)
-	}
-	if r == nil {
-		if p.stored == 0 {
-			return nil, false, nil
-		}
-		if r, err = p.load(key); err != nil {
-			return nil, false, err
-		}
-	}
-	return r.value(), !r.is(absent), nil
-}
-
-// Resize makes the value of key size bytes long, keeping what fits of the old
-// one, and returns it to be written. A key that may be in the backing must have
-// been read with Get since the last Tidy.
-func (p *Pool) Resize(key []byte, size int) []byte {
-	r := p.find(key)
-	switch {
-	case r == nil:
-		r = p.insert(key, size, 0)
-	case p.log.isFrozen(p.lastRef):
-		r = p.relocate(r, p.lastRef, size, min(r.room(), headroom(size)))
-	case r.size() != size && !r.resize(size):
-		r = p.relocate(r, p.lastRef, size, headroom(size))
-	}
-	r.set(dirty)
-	r.unset(absent)
-	return r.value()
-}
-
-// Edit readies the value that Get has just found to be changed in place, and
-// reports whether it can be. If not, that takes a Resize.
-func (p *Pool) Edit() bool {
-	if p.log.isFrozen(p.lastRef) {
-		return false
-	}
-	p.last.set(dirty)
-	return true
-}
-
-// headroom lets a growing value move a logarithmic number of times.
-func headroom(size int) int { return min(size/2, 2048) }
-
-// Delete removes key, under the same condition as Resize.
-func (p *Pool) Delete(key []byte) {
-	r := p.find(key)
-	switch {
-	case r == nil:
-	case r.is(inBacking):
-		p.Resize(key, 0)
-		p.last.set(absent)
-	default:
-		p.drop(r, p.lastRef)
-	}
-}
-
-func (p *Pool) find(key []byte) record {
-	if p.last != nil && Equal(p.last.key(), key) {
-		return p.last
-	}
-	return p.lookUp(key)
-}
-
-func (p *Pool) lookUp(key []byte) record {
+// Find sets h to the handle of a key. Its Value is nil if the key has none.
+func (p *Pool) Find(space Space, key []byte, h *Handle) error {
 	hash := hashKey(key)
-	for i := p.index.home(hash); ; i = p.index.next(i) {
-		s := p.index.slots[i]
-		if s == 0 {
-			return nil
-		}
-		if s.hash() != hash {
-			continue
-		}
-		if r := p.log.at(s.ref()); Equal(r.key(), key) {
-			if p.backing != nil {
-				r.set(used)
+	for i, left := p.index.home(hash), len(p.index.groups); left > 0; i, left = p.index.next(i), left-1 {
+		g := &p.index.groups[i]
+		for m := g.matches(hash); m != 0; m = m.rest() {
+			s := g.slots[m.first()]
+			if s.hash() != hash {
+				continue
 			}
-			p.last, p.lastRef = r, s.ref()
-			return r
+			if r := p.log.at(s.ref()); r.header().space() == space && Equal(r.key(), key) {
+				if h.Value, h.record, h.slot = r.value(), r, s; p.backing != nil {
+					h.noteUse()
+				}
+				return nil
+			}
 		}
+		if g.passing() == 0 {
+			break
+		}
+	}
+	if h.Value, h.record, h.slot = nil, nil, newSlot(hash, 0); p.stored == 0 {
+		return nil
+	}
+	return p.load(space, key, h)
+}
+
+func (h *Handle) noteUse() {
+	if h.record.set(used); h.record.is(absent) {
+		h.Value = nil
 	}
 }
 
-func (p *Pool) insert(key []byte, size int, marks flags) record {
-	r := p.allocate(key, size, 0, marks)
-	p.index.insert(hashKey(key), p.lastRef)
+// Create gives a key that Find has found no value for one of size bytes, to be written.
+func (p *Pool) Create(space Space, key []byte, size int, h *Handle) {
+	if h.record == nil {
+		p.insert(newHeader(space, dirty, len(key), size, 0), key, h)
+		return
+	}
+	p.Resize(h, size)
+}
+
+// Add is Create for a key that is known to be new, without a Find.
+func (p *Pool) Add(space Space, key []byte, size int, h *Handle) {
+	h.slot = newSlot(hashKey(key), 0)
+	p.insert(newHeader(space, dirty, len(key), size, 0), key, h)
+}
+
+// Edit readies a value to be changed in place. It may have to move it.
+func (p *Pool) Edit(h *Handle) {
+	if p.backing != nil || p.log.frozen != nil {
+		p.edit(h)
+	}
+}
+
+func (p *Pool) edit(h *Handle) { p.Resize(h, len(h.Value)) }
+
+// Resize is Edit that also makes the value size bytes long, keeping what fits.
+func (p *Pool) Resize(h *Handle, size int) {
+	if p.log.isFrozen(h.slot.ref()) || h.record.header().size() != size && !h.record.resize(size) {
+		h.record, h.slot = p.relocate(h.record, h.slot, size)
+	}
+	h.record.setHeader(h.record.header()&^header(absent) | header(dirty))
+	h.Value = h.record.value()
+}
+
+// Delete removes a value.
+func (p *Pool) Delete(h *Handle) {
+	if h.record.is(inBacking) {
+		p.Resize(h, 0)
+		h.record.set(absent)
+	} else {
+		p.drop(h.record, h.slot)
+		h.record = nil
+	}
+	h.Value = nil
+}
+
+// insert adds a record, whose hash h already has.
+func (p *Pool) insert(header header, key []byte, h *Handle) {
+	r, at := p.log.append(header, key)
+	h.Value, h.record, h.slot = r.value(), r, newSlot(h.slot.hash(), at)
+	p.index.insert(h.slot)
 	p.charge()
-	return r
 }
 
-func (p *Pool) relocate(old record, from ref, size, room int) record {
-	r := p.allocate(old.key(), size, room, old.flags())
+func (p *Pool) relocate(old record, from slot, size int) (record, slot) {
+	was := old.header()
+	r, at := p.log.append(newHeader(was.space(), was.flags(), was.keySize(), size, 0), old.key())
 	copy(r.value(), old.value())
-	p.index.replace(hashKey(old.key()), from, p.lastRef)
-	p.release(old, from)
-	return r
+	to := newSlot(from.hash(), at)
+	p.index.replace(from, to)
+	p.release(old, from.ref())
+	return r, to
 }
 
-func (p *Pool) allocate(key []byte, size, room int, marks flags) record {
-	p.last, p.lastRef = p.log.append(key, size, room, marks)
-	return p.last
-}
-
-func (p *Pool) drop(r record, at ref) {
-	p.index.remove(hashKey(r.key()), at)
-	p.last = nil
-	p.release(r, at)
+func (p *Pool) drop(r record, s slot) {
+	p.index.remove(s)
+	p.release(r, s.ref())
 }
 
 func (p *Pool) release(r record, at ref) {
-	p.log.release(r, at)
-	p.untidy = p.untidy || p.log.wasteful()
+	if p.log.release(r, at); p.log.wasteful() {
+		p.untidy = true
+	}
 	p.charge()
 }
 

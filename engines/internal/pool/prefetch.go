@@ -1,52 +1,59 @@
 package pool
 
+import "slices"
+
 // What is smaller than this is in the processor's cache anyway.
-const worthPrefetching = 2 << 20
+const worthPrefetching = 512 << 10
 
-// WantsPrefetch reports whether Prefetch is worth its cost.
-func (p *Pool) WantsPrefetch() bool { return p.held >= worthPrefetching }
-
-// Prefetch brings the records of some keys into the processor's cache. A lookup
-// waits for two misses in a row; here the misses of many keys overlap, since
-// each pass is a short loop whose loads do not depend on each other.
-func (p *Pool) Prefetch(keys [][]byte) {
-	const cacheLine, mostLines = 64, 8
-	p.hashes, p.refs = p.hashes[:0], p.refs[:0]
+// Prefetch brings the records of some public keys into the processor's cache. A
+// lookup waits for two misses in a row; here the misses of many keys overlap,
+// since each pass is a short loop with no branch that depends on what it loads.
+func (p *Pool) Prefetch(keys [][]byte) error {
+	if p.held < worthPrefetching {
+		return nil
+	}
+	p.hashes = p.hashes[:0]
 	for _, key := range keys {
 		p.hashes = append(p.hashes, hashKey(key))
 	}
-	sum := p.touchSlots()
-	for _, hash := range p.hashes {
-		i := p.index.home(hash)
-		for p.index.slots[i] != 0 && p.index.slots[i].hash() != hash {
-			i = p.index.next(i)
-		}
-		if s := p.index.slots[i]; s != 0 {
-			p.refs = append(p.refs, s.ref())
-		}
-	}
-	for _, at := range p.refs {
+	sum := p.touchGroups()
+	refs := p.likelyRefs()
+	for _, at := range refs {
 		sum += p.log.at(at)[0]
 	}
-	for _, at := range p.refs {
+	const line = 64
+	for _, at := range refs {
 		r := p.log.at(at)
-		end := headerSize + r.keySize() + r.size() - 1
-		for i := end; i > max(end-mostLines*cacheLine, 0); i -= cacheLine {
-			sum += r[i]
-		}
+		last := r.header().end() - 1
+		sum += r[last] + r[max(last-line, 0)] + r[min(last, line)] + r[min(last, 2*line)]
 	}
 	p.touched = sum // keeps the compiler from dropping the loads
+	return nil
 }
 
-func (p *Pool) touchSlots() (sum byte) {
+func (p *Pool) touchGroups() (sum byte) {
+	x := p.index
 	for _, hash := range p.hashes {
-		sum += byte(p.index.slots[p.index.home(hash)])
+		sum += byte(x.groups[x.home(hash)].tags)
 	}
 	return sum
 }
 
-// prefetchSlots prefetches the index for the records of a slab that is to be recycled.
-func (p *Pool) prefetchSlots(slab int) {
+// likelyRefs returns, for each hash, the first match in its home group if there is one.
+func (p *Pool) likelyRefs() []ref {
+	p.refs = slices.Grow(p.refs[:0], len(p.hashes))
+	x, refs, n := p.index, p.refs[:len(p.hashes)], 0
+	for _, hash := range p.hashes {
+		g := &x.groups[x.home(hash)]
+		m := g.matches(hash)
+		refs[n] = g.slots[m.first()].ref()
+		n += int((m | -m) >> 63)
+	}
+	return refs[:n]
+}
+
+// prefetchGroups prefetches the index for the records of a slab that is to be recycled.
+func (p *Pool) prefetchGroups(slab int) {
 	if p.index.bytes() < worthPrefetching {
 		return
 	}
@@ -54,5 +61,5 @@ func (p *Pool) prefetchSlots(slab int) {
 	for r := range p.log.records(slab) {
 		p.hashes = append(p.hashes, hashKey(r.key()))
 	}
-	p.touched = p.touchSlots()
+	p.touched = p.touchGroups()
 }

@@ -4,14 +4,17 @@ import "encoding/binary"
 
 // A record is a view that starts at a header, which a key, a value and spare
 // room follow. The header packs, from its low end: the flags in 4 bits, the
-// value's size in 28, the key's in 16 and the room in 16.
+// value's size in 27, the key's in 15, the words of room in 10, and the space.
 type record []byte
 
 const (
 	headerSize = 8
+	spaceAt    = headerSize - 1
 	alignment  = 8
-	maxRoom    = 1<<16 - alignment
+	maxRoom    = (1<<10 - 1) * alignment
 )
+
+var le = binary.LittleEndian
 
 type flags byte
 
@@ -27,50 +30,49 @@ const (
 	allFlags = dirty | used | absent | inBacking
 )
 
-func footprint(keySize, size, room int) int {
-	return (headerSize + keySize + size + room + alignment - 1) &^ (alignment - 1)
+type header uint64
+
+func newHeader(space Space, marks flags, keySize, size, room int) header {
+	return header(marks) | header(size)<<4 | header(keySize)<<31 | header(room/alignment)<<46 | header(space)<<56
 }
 
-func (r record) header() uint64 { return binary.LittleEndian.Uint64(r) }
+func (h header) flags() flags { return flags(h) & allFlags }
+func (h header) size() int    { return int(h >> 4 & (1<<27 - 1)) }
+func (h header) keySize() int { return int(h >> 31 & (1<<15 - 1)) }
+func (h header) room() int    { return int(h>>46&(1<<10-1)) * alignment }
+func (h header) space() Space { return Space(h >> 56) }
 
-func (r record) setHeader(marks flags, keySize, size, room int) {
-	binary.LittleEndian.PutUint64(r, uint64(marks)|uint64(size)<<4|uint64(keySize)<<32|uint64(room)<<48)
-}
+// end is where the value ends.
+func (h header) end() int       { return headerSize + h.keySize() + h.size() }
+func (h header) footprint() int { return (h.end()+alignment-1)&^(alignment-1) + h.room() }
 
-func (r record) flags() flags     { return flags(r[0]) & allFlags }
-func (r record) is(f flags) bool  { return flags(r[0])&f != 0 }
-func (r record) set(f flags)      { r[0] |= byte(f) }
-func (r record) unset(f flags)    { r[0] &^= byte(f) }
-func (r record) isReleased() bool { return r.flags() == released }
+func (r record) header() header     { return header(le.Uint64(r)) }
+func (r record) setHeader(h header) { le.PutUint64(r, uint64(h)) }
 
-func (r record) size() int      { return int(uint32(r.header()) >> 4) }
-func (r record) keySize() int   { return int(uint16(r.header() >> 32)) }
-func (r record) room() int      { return int(r.header() >> 48) }
-func (r record) footprint() int { return footprint(r.keySize(), r.size(), r.room()) }
+// Flags are changed a word at a time: a word that is read just after one of its
+// bytes was written has to wait for that write.
+func (r record) set(f flags)     { r.setHeader(r.header() | header(f)) }
+func (r record) unset(f flags)   { r.setHeader(r.header() &^ header(f)) }
+func (r record) is(f flags) bool { return flags(r[0])&f != 0 }
 
-func (r record) key() []byte { return r[headerSize : headerSize+r.keySize()] }
+func (r record) key() []byte { return r[headerSize : headerSize+r.header().keySize()] }
+
+// name is the record's key in a backing: its space, then its key.
+func (r record) name() []byte { return r[spaceAt : headerSize+r.header().keySize()] }
 
 func (r record) value() []byte {
-	start := headerSize + r.keySize()
-	end := start + r.size()
-	return r[start:end:end]
+	h := r.header()
+	return r[headerSize+h.keySize() : h.end() : h.end()]
 }
 
 // resize changes the value's size in place, unless it does not fit or would
 // leave the record mostly empty.
 func (r record) resize(size int) bool {
-	room := r.footprint() - headerSize - r.keySize() - size
-	if room < 0 || room > min(3*size+64, maxRoom) {
+	h := r.header()
+	room := h.footprint() - headerSize - h.keySize() - size
+	if room < 0 || room > min(size+64, maxRoom) {
 		return false
 	}
-	r.setHeader(r.flags(), r.keySize(), size, room)
+	r.setHeader(newHeader(h.space(), h.flags(), h.keySize(), size, room))
 	return true
-}
-
-// Equal is bytes.Equal, without the call for keys and fields of one word.
-func Equal(a, b []byte) bool {
-	if len(a) == 8 && len(b) == 8 {
-		return [8]byte(a) == [8]byte(b)
-	}
-	return string(a) == string(b)
 }

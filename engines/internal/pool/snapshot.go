@@ -14,7 +14,7 @@ func (p *Pool) Snapshot() (_ *Pool, closer func() error, _ error) {
 	}
 	view := New(&Budget{Limit: math.MaxInt64}, 1, nil)
 	view.index, view.log = p.index, log{slabs: slices.Clone(p.log.slabs), queue: p.log.queue}
-	view.index.slots = slices.Clone(p.index.slots)
+	view.index.groups = slices.Clone(p.index.groups)
 	p.log.freeze()
 	return view, func() error {
 		p.log.thaw()

@@ -11,16 +11,8 @@ import (
 // Untidy reports whether Tidy has work to do.
 func (p *Pool) Untidy() bool { return p.untidy }
 
-// TidyIfNeeded is Tidy, at no cost if there is nothing to do.
-func (p *Pool) TidyIfNeeded() error {
-	if !p.untidy {
-		return nil
-	}
-	return p.Tidy()
-}
-
 // Tidy wins back wasted space and brings the pool within its budget. Every
-// value returned before it is invalid after it.
+// handle is invalid after it.
 func (p *Pool) Tidy() error {
 	for {
 		switch {
@@ -57,7 +49,7 @@ func (p *Pool) Flush() error {
 
 func (p *Pool) compact() {
 	id := p.log.oldest()
-	p.prefetchSlots(id)
+	p.prefetchGroups(id)
 	for r, at := range p.log.records(id) {
 		p.move(r, at)
 	}
@@ -71,14 +63,14 @@ func (p *Pool) evict(spared flags) error {
 	if err := p.writeBack(id, spared); err != nil {
 		return err
 	}
-	p.prefetchSlots(id)
+	p.prefetchGroups(id)
 	for r, at := range p.log.records(id) {
 		if r.is(spared) {
 			r.unset(spared)
 			p.move(r, at)
 			continue
 		}
-		p.drop(r, at)
+		p.drop(r, slotOf(r, at))
 	}
 	p.freeOldest()
 	return nil
@@ -88,7 +80,7 @@ func (p *Pool) writeBack(slab int, spared flags) error {
 	p.writes = p.writes[:0]
 	for r := range p.log.records(slab) {
 		if r.is(dirty) && !r.is(spared) {
-			p.writes = append(p.writes, Write{Key: r.key(), Value: r.value(), Delete: r.is(absent)})
+			p.writes = append(p.writes, Write{Key: r.name(), Value: r.value(), Delete: r.is(absent)})
 		}
 	}
 	if len(p.writes) == 0 {
@@ -118,12 +110,11 @@ func (p *Pool) markWritten(r record) {
 	}
 }
 
-func (p *Pool) move(r record, at ref) {
-	p.relocate(r, at, r.size(), min(r.room(), headroom(r.size())))
-}
+func slotOf(r record, at ref) slot { return newSlot(hashKey(r.key()), at) }
+
+func (p *Pool) move(r record, at ref) { p.relocate(r, slotOf(r, at), r.header().size()) }
 
 func (p *Pool) freeOldest() {
 	p.log.freeOldest()
-	p.last = nil
 	p.charge()
 }

@@ -43,20 +43,35 @@ func parseHint(name []byte) (engines.Hint, error) {
 func (h *hints) add(key, field []byte, stamp int64) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.tree.Put(nil, h.nameOf(key, field, stamp), nil, nil)
+	_, err := h.tree.Seek(nil, h.nameOf(key, field, stamp))
+	if err == nil {
+		h.tree.Set(h.name, nil, nil, nil)
+	}
+	return err
 }
 
 func (h *hints) remove(key, field []byte, stamp int64) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.tree.Delete(nil, h.nameOf(key, field, stamp))
+	value, err := h.tree.Seek(nil, h.nameOf(key, field, stamp))
+	if value != nil {
+		h.tree.Remove()
+	}
+	return err
+}
+
+func (h *hints) move(key, field []byte, from, to int64) error {
+	if err := h.remove(key, field, from); err != nil {
+		return err
+	}
+	return h.add(key, field, to)
 }
 
 func (h *hints) due(cutoff int64, yield func(engines.Hint) bool) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for h.name = h.name[:0]; ; {
-		name, _, err := h.tree.From(nil, h.name, true)
+		name, _, err := h.tree.Next(nil, h.name)
 		if name == nil {
 			return err
 		}

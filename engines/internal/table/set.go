@@ -20,7 +20,7 @@ type Set struct {
 	backing func() pool.Backing
 
 	mu     sync.Mutex
-	tables []*table
+	tables []*core
 }
 
 // NewSet returns a set whose tables hold at most memory bytes. Backing gives
@@ -33,12 +33,12 @@ func NewSet(memory int64, backing func() pool.Backing) *Set {
 func (s *Set) Table(spec engines.TableSpec) (engines.Table, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t := newTable(spec, pool.New(&s.budget, itemShares, s.backing()))
+	c := &core{spec: spec, pool: pool.New(&s.budget, itemShares, s.backing())}
 	if spec.TTL > 0 {
-		t.hints = &hints{tree: forest.New(pool.New(&s.budget, hintShares, s.backing()))}
+		c.hints = &hints{tree: forest.New(pool.New(&s.budget, hintShares, s.backing()), 0)}
 	}
-	s.tables = append(s.tables, t)
-	return t, nil
+	s.tables = append(s.tables, c)
+	return newTable(c), nil
 }
 
 // Usage implements [engines.Backend].
@@ -47,8 +47,8 @@ func (s *Set) Usage() engines.Usage {
 	defer s.mu.Unlock()
 	usage := engines.Usage{MemoryBytes: s.budget.Held()}
 	for _, t := range s.tables {
-		usage.Items += t.items.Load()
-		usage.Bytes += t.bytes.Load()
+		usage.Items += t.published.items.Load()
+		usage.Bytes += t.published.bytes.Load()
 	}
 	return usage
 }

@@ -1,0 +1,70 @@
+package table
+
+import (
+	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/forest"
+)
+
+// maps is a table with fields, which has a tree for each key.
+type maps struct {
+	*core
+	forest *forest.Forest
+}
+
+func (t *maps) Get(key, field []byte) (engines.Item, bool, error) {
+	return t.item(t.forest.Seek(key, field))
+}
+
+func (t *maps) Put(key, field []byte, item engines.Item) error {
+	old, err := t.forest.Seek(key, field)
+	if err != nil {
+		return err
+	}
+	if old != nil && len(old) == len(t.head)+len(item.Value) {
+		t.overwrite(t.forest.Edit(), item)
+		return nil
+	}
+	if err := t.prepare(key, field, old, item); err != nil {
+		return err
+	}
+	t.forest.Set(field, t.head, item.Value, nil)
+	return nil
+}
+
+func (t *maps) Delete(key, field []byte) error {
+	old, err := t.forest.Seek(key, field)
+	if old == nil {
+		return err
+	}
+	if err := t.forget(key, field, old); err != nil {
+		return err
+	}
+	t.forest.Remove()
+	return nil
+}
+
+func (t *maps) First(key []byte, into *engines.Entry) (found bool, err error) {
+	field, stored, err := t.forest.First(key)
+	into.Field = field
+	into.Item, found, err = t.item(stored, err)
+	return found, err
+}
+
+func (t *maps) Next(key, after []byte, into *engines.Entry) (found bool, err error) {
+	field, stored, err := t.forest.Next(key, after)
+	into.Field = field
+	into.Item, found, err = t.item(stored, err)
+	return found, err
+}
+
+func (t *maps) Refile(h engines.Hint) error {
+	stored, err := t.forest.Seek(h.Key, h.Field)
+	item, found, err := t.item(stored, err)
+	if !found || filedAt(stored) == item.Stamp {
+		return err
+	}
+	return t.refile(h, t.forest.Edit())
+}
+
+func (t *maps) Keys(yield func(key []byte) bool) error { return t.forest.Keys(yield) }
+func (t *maps) Flush() error                           { return t.flush(t.forest.Flush) }
