@@ -43,9 +43,9 @@ func (c *Checker) inherit(owner func(key []byte) (int, error)) (err error) {
 		s.sample.threshold, s.clock = from.threshold, from.clock
 	}
 	for _, m := range from.models {
-		m.MoveKeys(func(key string) *model.Model {
-			subtask, ownerErr := owner([]byte(key))
-			if err = cmp.Or(err, ownerErr); err != nil || !c.subtasks[subtask].sample.has([]byte(key)) {
+		m.MoveKeys(func(key []byte) *model.Model {
+			subtask, ownerErr := owner(key)
+			if err = cmp.Or(err, ownerErr); err != nil || !c.subtasks[subtask].sample.has(key) {
 				return nil
 			}
 			return c.subtasks[subtask].model

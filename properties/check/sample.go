@@ -65,8 +65,8 @@ func (s *subtask) keepWithinMemory() {
 	s.sample.charged = own
 	if total > s.options.Memory && own >= total/int64(len(s.subtasks)) {
 		s.sample.threshold -= s.sample.threshold / 3
-		s.model.MoveKeys(func(key string) *model.Model {
-			if s.sample.has([]byte(key)) {
+		s.model.MoveKeys(func(key []byte) *model.Model {
+			if s.sample.has(key) {
 				return s.model
 			}
 			return nil

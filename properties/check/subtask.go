@@ -48,6 +48,7 @@ func (s *subtask) open(runtime *keyed.Subtask, showKey func([]byte) string) {
 	s.model = model.New(s.states, showKey)
 	s.model.Drift, s.model.AtRisk = s.options.Drift, s.noteRisk
 	runtime.Observe(s.observe)
+	runtime.Foresee(s.model.Foresee)
 }
 
 func (s *subtask) begin(t *terms) error {

@@ -19,8 +19,7 @@ func (m *Model) Audit(ctx context.Context, state int, table engines.Table, now i
 	if m.states[state].Kind == keyed.TimersKind {
 		return m.auditTimers(table, now, follows)
 	}
-	m.audits++
-	a := audit{Model: m, state: m.states[state], table: table}
+	a := audit{Model: m, state: m.states[state], table: table, met: make([]bool, len(m.states[state].scopes.slots))}
 	keysErr := table.Keys(func(key []byte) bool {
 		a.keyCopy = append(a.keyCopy[:0], key...)
 		m.Begin(a.keyCopy, now)
@@ -32,9 +31,9 @@ func (m *Model) Audit(ctx context.Context, state int, table engines.Table, now i
 	if err != nil || keysErr != nil {
 		return cmp.Or(err, keysErr)
 	}
-	for key, sc := range a.state.scopes {
-		if sc.audited != m.audits {
-			m.Begin([]byte(key), now)
+	for sc, slot := range a.state.scopes.all {
+		if !a.met[slot] {
+			m.Begin(sc.key.bytes(), now)
 			if err := a.missingFrom(sc, place{}); err != nil {
 				return err
 			}
@@ -47,17 +46,19 @@ type audit struct {
 	*Model
 	state          *state
 	table          engines.Table
+	met            []bool // by the slot of a scope
 	keyCopy, after []byte
 	entry          engines.Entry
 }
 
 func (a *audit) checkKey(followed bool) error {
-	s, sc, p := a.state, a.scope(a.state), place{}
+	s, p := a.state, place{}
+	sc, slot := s.scopes.find(a.key, a.hash)
 	if sc != nil {
-		if sc.audited == a.audits {
+		if a.met[slot] {
 			return a.violation(promise.ModelAgreement, "the backend lists a key twice", s, nil, "", "")
 		}
-		sc.audited = a.audits
+		a.met[slot] = true
 	}
 	found, err := a.first()
 	if !found && err == nil && sc == nil {
@@ -115,11 +116,11 @@ func (a *audit) compare(it *item) *promise.Violation {
 	s, e := a.state, &a.entry
 	a.Witnesses[promise.ItemAudited]++
 	switch isMap := s.Kind == keyed.MapKind; {
-	case it == nil || isMap && it.field > string(e.Field):
-		return a.violation(promise.ModelAgreement, "an item is stored that was never written or is gone", s, e.Field, absent, s.ShowValue(e.Value))
-	case isMap && it.field < string(e.Field):
+	case it != nil && isMap && it.field.before(e.Field):
 		return a.missing(it)
-	case !bytes.Equal(it.value, e.Value):
+	case it == nil || isMap && !it.field.is(e.Field):
+		return a.violation(promise.ModelAgreement, "an item is stored that was never written or is gone", s, e.Field, absent, s.ShowValue(e.Value))
+	case !it.value.is(e.Value):
 		return a.violation(promise.ModelAgreement, "an item is stored with the wrong value", s, e.Field, a.describe(s, it), s.ShowValue(e.Value))
 	case s.TTL.Millis > 0 && it.stamp != e.Stamp:
 		return a.violation(promise.TTLVisibility, "an item is stored with the wrong stamp", s, e.Field, a.describe(s, it), fmt.Sprint("stamped at ", e.Stamp))
@@ -135,7 +136,7 @@ func (a *audit) missingFrom(sc *scope, p place) error {
 }
 
 func (a *audit) missing(it *item) *promise.Violation {
-	return a.violation(promise.ModelAgreement, "a live item is not stored", a.state, []byte(it.field), a.describe(a.state, it), absent)
+	return a.violation(promise.ModelAgreement, "a live item is not stored", a.state, it.field.bytes(), a.describe(a.state, it), absent)
 }
 
 // checkIndex looks for hints that the sweep should have dealt with.

@@ -36,11 +36,11 @@ func (m *Model) describe(s *state, it *item) string {
 	case it == nil:
 		return absent
 	case s.TTL.Millis == 0:
-		return s.ShowValue(it.value)
+		return s.ShowValue(it.value.bytes())
 	case s.expired(it.stamp, m.now):
-		return fmt.Sprintf("absent (%s, stamped at %d, expired at %d)", s.ShowValue(it.value), it.stamp, s.deadline(it.stamp))
+		return fmt.Sprintf("absent (%s, stamped at %d, expired at %d)", s.ShowValue(it.value.bytes()), it.stamp, s.deadline(it.stamp))
 	default:
-		return fmt.Sprintf("%s (stamped at %d, live until %d)", s.ShowValue(it.value), it.stamp, s.deadline(it.stamp))
+		return fmt.Sprintf("%s (stamped at %d, live until %d)", s.ShowValue(it.value.bytes()), it.stamp, s.deadline(it.stamp))
 	}
 }
 
@@ -54,12 +54,12 @@ func (m *Model) wrongValue(s *state, it *item, a *keyed.Access) *promise.Violati
 	v := m.violation(promise.ModelAgreement, problem, s, a.Field, m.describe(s, it), s.ShowValue(a.Value))
 	var holders []string
 	for _, other := range m.states {
-		for key, sc := range other.scopes {
-			if other == s && key == string(m.key) {
+		for sc := range other.scopes.all {
+			if other == s && sc.key.is(m.key) {
 				continue
 			}
-			if _, held := sc.find(a.Field, place{}); held != nil && bytes.Equal(held.value, a.Value) {
-				if holders = append(holders, fmt.Sprintf("key %s in state %.80q", m.showKey([]byte(key)), other.Name)); len(holders) > 1 {
+			if _, held := sc.find(a.Field, place{}); held != nil && held.value.is(a.Value) {
+				if holders = append(holders, fmt.Sprintf("key %s in state %.80q", m.showKey(sc.key.bytes()), other.Name)); len(holders) > 1 {
 					return v
 				}
 			}

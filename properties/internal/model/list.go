@@ -33,10 +33,10 @@ func (m *Model) list(s *state, got [][]byte) *promise.Violation {
 		case !s.expired(it.stamp, m.now):
 			m.touch(s, it)
 		case stays && !s.TTL.ReturnExpired:
-		case stays && extra > 0 && bytes.Equal(it.value, got[0]):
+		case stays && extra > 0 && it.value.is(got[0]):
 			got, extra = got[1:], extra-1
 		default:
-			p = m.remove(s, m.key, sc, p)
+			p = m.remove(s, p)
 			continue
 		}
 		p = sc.after(p)
@@ -47,10 +47,10 @@ func (m *Model) list(s *state, got [][]byte) *promise.Violation {
 func (m *Model) listMatches(s *state, got [][]byte, extra int) bool {
 	for it := range m.scope(s).all {
 		switch expired := s.expired(it.stamp, m.now); {
-		case expired && extra > 0 && bytes.Equal(it.value, got[0]):
+		case expired && extra > 0 && it.value.is(got[0]):
 			got, extra = got[1:], extra-1
 		case expired:
-		case extra == 0 && bytes.Equal(it.value, got[0]):
+		case extra == 0 && it.value.is(got[0]):
 			got = got[1:]
 		default:
 			return false
@@ -63,7 +63,7 @@ func (m *Model) wrongList(s *state, got [][]byte, live int) *promise.Violation {
 	var want [][]byte
 	for it := range m.scope(s).all {
 		if !s.expired(it.stamp, m.now) {
-			want = append(want, it.value)
+			want = append(want, it.value.bytes())
 		}
 	}
 	broken := promise.ModelAgreement

@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/properties/promise"
@@ -13,7 +12,10 @@ type loop struct {
 	state   *state
 	number  int
 	started bool
-	last    string // the field that it gave last
+	last    text // the field that it gave last
+	// next is the place after that, unless the state's changes are no longer these.
+	next    place
+	changes int
 }
 
 func (m *Model) looping(s *state) bool {
@@ -36,53 +38,67 @@ func (m *Model) loopIndex(s *state, number int) int {
 func (m *Model) openLoop(s *state, number int) {
 	m.witnessIf(m.looping(s), promise.NestedLoop)
 	m.witnessIf(m.Drift > 0 && s.TTL.Millis > 0, promise.DriftChecked)
-	m.loops = append(m.loops, loop{state: s, number: number})
+	m.loops = append(m.loops, loop{state: s, number: number, changes: s.changes})
 }
 
 func (m *Model) closeLoop(s *state, number int) {
 	i := m.loopIndex(s, number)
-	m.loops = slices.Delete(m.loops, i, i+1)
+	m.loops = append(m.loops[:i], m.loops[i+1:]...)
 }
 
 // step checks that a loop has given the next visible entry, or rightly ended.
-// The entries that it passes over must have expired, and are now gone.
 func (m *Model) step(s *state, a *keyed.Access) *promise.Violation {
 	l := &m.loops[m.loopIndex(s, a.Loop)]
-	sc, p := m.scope(s), place{}
-	if l.started {
-		if a.Found && string(a.Field) <= l.last {
-			return m.violation(promise.Loops, "a loop repeated an entry or went backwards", s, a.Field,
-				"a field after "+s.ShowField([]byte(l.last)), s.ShowField(a.Field))
-		}
-		p = sc.firstAfter(l.last, s.finger)
+	sc, p := m.scope(s), l.next
+	if l.started && l.changes != s.changes {
+		p = sc.firstAfter(l.last.bytes())
 	}
 	it := sc.at(p)
-	for ; it != nil && (!a.Found || it.field < string(a.Field)); it = sc.at(p) {
-		if !m.meet(s, it) {
-			return m.skipped(s, it, a)
-		}
-		p = m.remove(s, m.key, sc, p)
-	}
-	if !a.Found {
+	if !a.Found && it == nil {
 		return nil
 	}
-	if it == nil || it.field != string(a.Field) {
-		v := m.wrongValue(s, nil, a)
-		if v.Promise != promise.Isolation {
-			v.Promise, v.Problem = promise.Loops, "a loop gave an entry that the map does not hold"
+	if !a.Found || it == nil || !it.field.is(a.Field) {
+		var v *promise.Violation
+		if p, v = m.passOver(l, p, a); v != nil || !a.Found {
+			return v
 		}
-		return v
+		it = sc.at(p)
 	}
 	m.Witnesses[promise.LoopStep]++
-	l.started, l.last, s.finger = true, it.field, p
+	l.started, l.last, l.next, l.changes, s.finger = true, it.field, sc.after(p), s.changes, p
 	return m.read(s, it, a)
+}
+
+// passOver finds the place of the entry that a loop has given, from p on. The
+// entries before it must have expired, and are now gone.
+func (m *Model) passOver(l *loop, p place, a *keyed.Access) (place, *promise.Violation) {
+	s := l.state
+	if l.started && a.Found && !l.last.before(a.Field) {
+		return p, m.violation(promise.Loops, "a loop repeated an entry or went backwards", s, a.Field,
+			"a field after "+s.ShowField(l.last.bytes()), s.ShowField(a.Field))
+	}
+	it := s.current.at(p)
+	for ; it != nil && (!a.Found || it.field.before(a.Field)); it = s.current.at(p) {
+		if !m.meet(s, it) {
+			return p, m.skipped(s, it, a)
+		}
+		p = m.remove(s, p)
+	}
+	if !a.Found || it != nil && it.field.is(a.Field) {
+		return p, nil
+	}
+	v := m.wrongValue(s, nil, a)
+	if v.Promise != promise.Isolation {
+		v.Promise, v.Problem = promise.Loops, "a loop gave an entry that the map does not hold"
+	}
+	return p, v
 }
 
 func (m *Model) skipped(s *state, it *item, a *keyed.Access) *promise.Violation {
 	if !a.Found {
-		return m.violation(promise.Loops, "a loop ended before a live entry", s, []byte(it.field), m.describe(s, it), "the end of the loop")
+		return m.violation(promise.Loops, "a loop ended before a live entry", s, it.field.bytes(), m.describe(s, it), "the end of the loop")
 	}
-	return m.violation(promise.Loops, "a loop skipped a live entry", s, []byte(it.field), m.describe(s, it), "field "+s.ShowField(a.Field))
+	return m.violation(promise.Loops, "a loop skipped a live entry", s, it.field.bytes(), m.describe(s, it), "field "+s.ShowField(a.Field))
 }
 
 // SweepWouldHitLoop reports whether a sweep now would delete from the map that
@@ -108,6 +124,6 @@ func (m *Model) checkDrift(s *state, it *item) {
 	}
 	if left := uint64(s.deadline(it.stamp) - m.now); left <= uint64(m.Drift) {
 		m.AtRisk(m.violation(promise.SurvivesDrift, "an entry read inside a loop over its map expires within the drift", s,
-			[]byte(it.field), fmt.Sprintf("more than %d ms to live", m.Drift), fmt.Sprintf("%d ms", left)))
+			it.field.bytes(), fmt.Sprintf("more than %d ms to live", m.Drift), fmt.Sprintf("%d ms", left)))
 	}
 }

@@ -25,14 +25,17 @@ type Model struct {
 
 	showKey func([]byte) string
 	states  []*state
-	timers  *scope // see timers.go
+	timers  scope // see timers.go
 	bytes   int64
-	audits  int32
-	scratch []byte
-	emptied []*scope // to be used again
+	spares  spares
+
+	// Buffers for Foresee.
+	hashes []uint32
+	found  []*scope
 
 	// The record in hand.
 	key   []byte
+	hash  uint32
 	now   int64
 	loops []loop
 }
@@ -40,7 +43,10 @@ type Model struct {
 // A state is what one declared state holds for every key.
 type state struct {
 	keyed.Declaration
-	scopes map[string]*scope
+	hasFields bool
+	scopes    scopes
+	lookups   int // since Foresee
+	changes   int // counts the items added and removed, which move the places of others
 
 	looked  bool   // whether the record's key has been looked up
 	current *scope // what that found
@@ -49,18 +55,33 @@ type state struct {
 
 // New returns a model of empty states, whose tables it does not use.
 func New(states []keyed.Declaration, showKey func([]byte) string) *Model {
-	m := &Model{showKey: showKey, timers: new(scope).reset()}
+	m := &Model{showKey: showKey, timers: scope{many: noItems}}
 	for _, declaration := range states {
-		m.states = append(m.states, &state{Declaration: declaration, scopes: map[string]*scope{}})
+		m.states = append(m.states, &state{Declaration: declaration, hasFields: declaration.Kind == keyed.MapKind, scopes: newScopes()})
 	}
 	return m
 }
 
 // Begin starts a record. The model refers to key until the next one.
 func (m *Model) Begin(key []byte, now int64) {
-	m.key, m.now, m.loops = key, now, m.loops[:0]
+	m.key, m.hash, m.now, m.loops = key, hashOf(key), now, m.loops[:0]
 	for _, s := range m.states {
 		s.looked = false
+	}
+}
+
+// Foresee gets ready for records with some keys. It changes no answer.
+func (m *Model) Foresee(keys [][]byte) {
+	const worthwhile = 4096 // keys; fewer are in the processor's cache anyway
+	m.hashes = m.hashes[:0]
+	for _, s := range m.states {
+		if s.scopes.count > worthwhile && 2*s.lookups >= len(keys) {
+			for _, key := range keys[len(m.hashes):] {
+				m.hashes = append(m.hashes, hashOf(key))
+			}
+			m.found = s.scopes.prefetch(m.hashes, m.found[:0])
+		}
+		s.lookups = 0
 	}
 }
 
@@ -108,7 +129,7 @@ func (m *Model) Check(a *keyed.Access) *promise.Violation {
 // CheckPresence is Check for a get or a loop's step whose value was not seen.
 func (m *Model) CheckPresence(a *keyed.Access) *promise.Violation {
 	if it := m.find(m.states[a.State], a.Field); it != nil {
-		a.Value = it.value
+		a.Value = it.value.bytes()
 	}
 	return m.Check(a)
 }
@@ -116,10 +137,10 @@ func (m *Model) CheckPresence(a *keyed.Access) *promise.Violation {
 // Expired yields the items that expire after from and no later than to.
 func (m *Model) Expired(from, to int64, yield func(state int, field string, deadline int64)) {
 	for i, s := range m.states {
-		for _, sc := range s.scopes {
+		for sc := range s.scopes.all {
 			for it := range sc.all {
 				if s.expired(it.stamp, to) && !s.expired(it.stamp, from) {
-					yield(i, it.field, s.deadline(it.stamp))
+					yield(i, string(it.field.bytes()), s.deadline(it.stamp))
 				}
 			}
 		}
@@ -141,57 +162,53 @@ func (s *state) expired(stamp, now int64) bool {
 // scope returns what a state holds for the record's key, which may be nil.
 func (m *Model) scope(s *state) *scope {
 	if !s.looked {
-		s.looked, s.current, s.finger = true, s.scopes[string(m.key)], place{}
+		m.lookUp(s)
 	}
 	return s.current
 }
 
-// What a key and an item cost in memory besides their bytes, roughly.
+func (m *Model) lookUp(s *state) {
+	s.current, _ = s.scopes.find(m.key, m.hash)
+	s.looked, s.finger = true, place{}
+	s.lookups++
+}
+
+// What a key and an item cost in memory besides their texts, roughly.
 const (
-	scopeOverhead = 128
-	itemOverhead  = 80
+	scopeOverhead = 64
+	itemOverhead  = 64
 )
+
+func (sc *scope) cost() int64 { return scopeOverhead + sc.key.cost() }
+func (it *item) cost() int64  { return itemOverhead + it.field.cost() + it.value.cost() }
 
 // Bytes estimates the model's memory.
 func (m *Model) Bytes() int64 { return m.bytes }
 
-const maxEmptied = 1024
-
-func (m *Model) newScope() *scope {
-	if n := len(m.emptied) - 1; n >= 0 {
-		sc := m.emptied[n]
-		m.emptied = m.emptied[:n]
-		return sc.reset()
-	}
-	return new(scope).reset()
-}
-
 // insert adds an item, stamped now, for the record's key.
 func (m *Model) insert(s *state, at place, field, value []byte) {
-	var room []byte
 	if m.scope(s) == nil {
-		s.current = m.newScope()
-		room = s.current.firstValue[:0]
-		s.scopes[string(m.key)] = s.current
-		m.bytes += scopeOverhead + int64(len(m.key))
+		s.current = s.scopes.add(m.key, m.hash)
+		m.bytes += s.current.cost()
 	}
-	it := item{field: string(field), value: append(room, value...), stamp: m.now}
-	m.bytes += it.bytes()
-	s.current.insert(at, it)
+	it := item{field: newText(field), value: newText(value), stamp: m.now}
+	m.bytes += it.cost()
+	s.changes++
+	s.current.insert(at, it, &m.spares)
 }
 
-// remove drops an item of any key, and returns the place of the one after it.
-func (m *Model) remove(s *state, key []byte, sc *scope, at place) place {
-	m.bytes -= sc.at(at).bytes()
-	at = sc.remove(at)
-	if sc.at(place{}) == nil {
-		delete(s.scopes, string(key))
-		m.bytes -= scopeOverhead + int64(len(key))
-		if sc == s.current {
+// remove drops an item of the record's key, and returns the place of the one after it.
+func (m *Model) remove(s *state, at place) place {
+	return m.removeFrom(s, s.current, at, m.key, m.hash)
+}
+
+func (m *Model) removeFrom(s *state, sc *scope, at place, key []byte, hash uint32) place {
+	m.bytes -= sc.at(at).cost()
+	s.changes++
+	if at = sc.remove(at, &m.spares); sc.empty() {
+		m.bytes -= sc.cost()
+		if s.scopes.remove(key, hash); sc == s.current {
 			s.current = nil
-		}
-		if len(m.emptied) < maxEmptied {
-			m.emptied = append(m.emptied, sc)
 		}
 	}
 	return at

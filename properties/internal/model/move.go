@@ -10,31 +10,32 @@ import (
 // MoveKeys empties the model, giving each key's state and timers to the model
 // that heir names for it, or to none. The heir has the same states, and may be
 // this model itself. It is called between records.
-func (m *Model) MoveKeys(heir func(key string) *Model) {
+func (m *Model) MoveKeys(heir func(key []byte) *Model) {
 	m.bytes = 0
 	for i, s := range m.states {
-		scopes := s.scopes
-		s.scopes, s.looked = map[string]*scope{}, false // a map does not shrink
-		for key, sc := range scopes {
+		old := s.scopes
+		s.scopes, s.looked = newScopes(), false
+		for sc := range old.all {
+			key := sc.key.bytes()
 			if to := heir(key); to != nil {
-				to.states[i].scopes[key], sc.audited = sc, 0
-				to.bytes += sc.bytes(key)
+				*to.states[i].scopes.add(key, hashOf(key)) = *sc
+				to.bytes += sc.totalCost()
 			}
 		}
 	}
 	timers := m.timers
-	m.timers = m.newScope()
+	m.timers = scope{many: noItems}
 	for timer := range timers.all {
-		if to := heir(timer.field[timeSize:]); to != nil {
-			to.addTimer([]byte(timer.field), timer.stamp)
+		if to := heir(timer.value.bytes()); to != nil {
+			to.addTimer(timer.stamp, timer.value.bytes())
 		}
 	}
 }
 
-func (sc *scope) bytes(key string) int64 {
-	total := scopeOverhead + int64(len(key))
+func (sc *scope) totalCost() int64 {
+	total := sc.cost()
 	for it := range sc.all {
-		total += it.bytes()
+		total += it.cost()
 	}
 	return total
 }
@@ -43,10 +44,10 @@ func (sc *scope) bytes(key string) int64 {
 // keys that it follows. It is called between records.
 func (m *Model) Adopt(state int, table engines.Table, follows func(key []byte) bool) error {
 	s := m.states[state]
-	for key, sc := range s.scopes {
-		m.bytes -= sc.bytes(key)
+	for sc := range s.scopes.all {
+		m.bytes -= sc.totalCost()
 	}
-	clear(s.scopes)
+	s.scopes = newScopes()
 	return engines.Walk(table, s.Kind == keyed.MapKind || s.Kind == keyed.ListKind, func(key []byte, e *engines.Entry) error {
 		if follows(key) {
 			field := e.Field

@@ -9,6 +9,9 @@ import (
 
 func (m *Model) find(s *state, field []byte) (it *item) {
 	sc := m.scope(s)
+	if !s.hasFields {
+		return sc.at(s.finger)
+	}
 	s.finger, it = sc.find(field, s.finger)
 	return it
 }
@@ -34,9 +37,9 @@ func (m *Model) read(s *state, it *item, a *keyed.Access) *promise.Violation {
 		}
 		return nil
 	}
-	expired := m.meet(s, it)
+	expired := s.TTL.Millis > 0 && m.meet(s, it)
 	switch {
-	case a.Found && !bytes.Equal(a.Value, it.value):
+	case a.Found && !it.value.is(a.Value):
 		return m.wrongValue(s, it, a)
 	case a.Found && expired && !s.TTL.ReturnExpired:
 		return m.violation(promise.TTLVisibility, "a read gave an expired item", s, a.Field, m.describe(s, it), s.ShowValue(a.Value))
@@ -44,7 +47,7 @@ func (m *Model) read(s *state, it *item, a *keyed.Access) *promise.Violation {
 		return m.violation(s.visibility(), "a live item was read as absent", s, a.Field, m.describe(s, it), absent)
 	case expired:
 		m.witnessIf(a.Found, promise.ExpiredReturned)
-		m.remove(s, m.key, s.current, s.finger)
+		m.remove(s, s.finger)
 	default:
 		m.touch(s, it)
 	}
@@ -88,23 +91,23 @@ func (m *Model) put(s *state, a *keyed.Access) {
 		m.insert(s, s.finger, a.Field, a.Value)
 		return
 	}
-	m.bytes += int64(len(a.Value) - len(it.value))
-	it.value, it.stamp = append(it.value[:0], a.Value...), m.now
+	m.bytes -= it.value.cost()
+	it.value.set(a.Value)
+	m.bytes += it.value.cost()
+	it.stamp = m.now
 }
 
 func (m *Model) removeField(s *state, field []byte) {
 	if m.find(s, field) != nil {
 		m.witnessIf(m.looping(s), promise.WriteDuringLoop)
-		m.remove(s, m.key, s.current, s.finger)
+		m.remove(s, s.finger)
 	}
 }
 
 func (m *Model) clear(s *state) {
 	m.witnessIf(m.looping(s) && m.scope(s) != nil, promise.WriteDuringLoop)
-	for sc := m.scope(s); sc.at(place{}) != nil; {
-		last := sc.end()
-		last.index--
-		m.remove(s, m.key, sc, last)
+	for m.scope(s) != nil {
+		m.remove(s, s.current.last())
 	}
 }
 
@@ -115,7 +118,7 @@ func (m *Model) isEmpty(s *state, a *keyed.Access) *promise.Violation {
 	for it := range sc.all {
 		if !s.expired(it.stamp, m.now) {
 			if !a.Found {
-				return m.violation(s.visibility(), "a map with a live entry was called empty", s, []byte(it.field), "not empty", "empty")
+				return m.violation(s.visibility(), "a map with a live entry was called empty", s, it.field.bytes(), "not empty", "empty")
 			}
 			return nil
 		}
@@ -133,11 +136,12 @@ func (m *Model) isEmpty(s *state, a *keyed.Access) *promise.Violation {
 
 // sweep follows the removal of an item by cleanup.
 func (m *Model) sweep(s *state, a *keyed.Access) *promise.Violation {
-	sc := s.scopes[string(a.Key)]
+	hash := hashOf(a.Key)
+	sc, _ := s.scopes.find(a.Key, hash)
 	var at place
 	var it *item
 	if s.Kind == keyed.ListKind {
-		for it = sc.at(at); it != nil && !bytes.Equal(it.value, a.Value); it = sc.at(at) {
+		for it = sc.at(at); it != nil && !it.value.is(a.Value); it = sc.at(at) {
 			at = sc.after(at)
 		}
 	} else {
@@ -150,6 +154,6 @@ func (m *Model) sweep(s *state, a *keyed.Access) *promise.Violation {
 	m.witnessIf(a.Unasked, promise.FreeRunningSweep)
 	m.Witnesses[promise.Expiry]++
 	m.witnessIf(m.looping(s) && bytes.Equal(a.Key, m.key), promise.SweepDuringLoop)
-	m.remove(s, a.Key, sc, at)
+	m.removeFrom(s, sc, at, a.Key, hash)
 	return nil
 }

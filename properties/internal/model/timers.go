@@ -8,48 +8,61 @@ import (
 	"github.com/keystress/keystress/properties/promise"
 )
 
-// Pending timers are the items of one scope, earliest first: the field is the
-// encoded time followed by the key, and the stamp is the time.
+// Pending timers are the items of one scope, in order of their stamp, which is
+// the time, and then of their value, which is the key.
 
-const timeSize = 8
+func (it *item) firesBefore(at int64, key []byte) bool {
+	return it.stamp < at || it.stamp == at && it.value.before(key)
+}
 
-func (m *Model) timerField(at int64) []byte {
-	m.scratch, _ = keyed.Int64().Append(m.scratch[:0], at) // which cannot fail
-	m.scratch = append(m.scratch, m.key...)
-	return m.scratch
+func (it *item) isTimer(at int64, key []byte) bool {
+	return it != nil && it.stamp == at && it.value.is(key)
+}
+
+// findTimer returns the place of a timer, or where it belongs. Timers mostly come
+// at the end and go at the start.
+func (m *Model) findTimer(at int64, key []byte) (p place, pending bool) {
+	switch timers := &m.timers; {
+	case timers.empty() || !timers.at(p).firesBefore(at, key):
+	case timers.at(timers.last()).firesBefore(at, key):
+		p = timers.end()
+	default:
+		p = timers.search(func(it *item) bool { return it.stamp < at || it.stamp == at && it.value.before(key) })
+	}
+	return p, m.timers.at(p).isTimer(at, key)
 }
 
 func (m *Model) setTimer(at int64) {
 	m.witnessIf(at < m.now, promise.TimerInPast)
-	m.witnessIf(!m.addTimer(m.timerField(at), at), promise.TimerSetTwice)
+	m.witnessIf(!m.addTimer(at, m.key), promise.TimerSetTwice)
 }
 
-func (m *Model) addTimer(field []byte, at int64) (added bool) {
-	p, pending := m.timers.find(field, place{})
-	if pending == nil {
-		timer := item{field: string(field), stamp: at}
-		m.timers.insert(p, timer)
-		m.bytes += timer.bytes()
+func (m *Model) addTimer(at int64, key []byte) (added bool) {
+	p, pending := m.findTimer(at, key)
+	if !pending {
+		timer := item{value: newText(key), stamp: at}
+		m.timers.insert(p, timer, &m.spares)
+		m.bytes += timer.cost()
 	}
-	return pending == nil
+	return !pending
 }
 
 func (m *Model) removeTimer(at int64) (removed bool) {
-	p, pending := m.timers.find(m.timerField(at), place{})
-	if pending != nil {
-		m.bytes -= pending.bytes()
-		m.timers.remove(p)
+	p, pending := m.findTimer(at, m.key)
+	if pending {
+		m.bytes -= m.timers.at(p).cost()
+		m.timers.remove(p, &m.spares)
 	}
-	return pending != nil
+	return pending
 }
 
 func (m *Model) fireTimer(at int64) *promise.Violation {
 	if !m.removeTimer(at) {
-		return m.timerViolation("a timer fired that was never set, was deleted or had fired", string(m.timerField(at)), "no timer", fmt.Sprint("one at ", at))
+		return m.timerViolation("a timer fired that was never set, was deleted or had fired", m.key, "no timer", fmt.Sprint("one at ", at))
 	}
 	m.Witnesses[promise.TimerFired]++
 	if first := m.timers.at(place{}); first != nil && first.stamp < at {
-		return m.timerViolation("a timer was passed over", first.field, fmt.Sprint("one at ", first.stamp), fmt.Sprint("one at ", at))
+		return m.timerMissed("a timer was passed over", first, fmt.Sprint("one at ", at))
 	}
 	return nil
 }
@@ -57,41 +70,44 @@ func (m *Model) fireTimer(at int64) *promise.Violation {
 // CheckTimersFired checks that no timer is pending at or before now.
 func (m *Model) CheckTimersFired(now int64) *promise.Violation {
 	if first := m.timers.at(place{}); first != nil && first.stamp <= now {
-		return m.timerViolation("a timer that was due has not fired", first.field, fmt.Sprint("one at ", first.stamp), "none")
+		return m.timerMissed("a timer that was due has not fired", first, "none")
 	}
 	return nil
 }
 
-func (m *Model) timerViolation(problem, field, expected, actual string) *promise.Violation {
-	m.key = []byte(field[min(timeSize, len(field)):])
+func (m *Model) timerMissed(problem string, pending *item, actual string) *promise.Violation {
+	return m.timerViolation(problem, pending.value.bytes(), fmt.Sprint("one at ", pending.stamp), actual)
+}
+
+func (m *Model) timerViolation(problem string, key []byte, expected, actual string) *promise.Violation {
+	m.key = append([]byte{}, key...)
 	return &promise.Violation{Promise: promise.Timers, Problem: problem, Key: m.showKey(m.key), Expected: expected, Actual: actual}
 }
 
 // auditTimers compares the stored timers, whose layout [keyed.Timers] states.
 func (m *Model) auditTimers(table engines.Table, now int64, follows func(key []byte) bool) error {
+	const timeSize, missing = 8, "a pending timer is not stored"
 	if v := m.CheckTimersFired(now); v != nil {
 		return v
 	}
-	missing := func(pending *item) error {
-		return m.timerViolation("a pending timer is not stored", pending.field, fmt.Sprint("one at ", pending.stamp), "none")
-	}
 	var p place
 	err := engines.Walk(table, true, func(_ []byte, e *engines.Entry) error {
-		pending := m.timers.at(p)
-		switch {
-		case len(e.Field) >= timeSize && !follows(e.Field[timeSize:]):
+		split := min(timeSize, len(e.Field))
+		at, err := keyed.Int64().Decode(e.Field[:split])
+		switch key, pending := e.Field[split:], m.timers.at(p); {
+		case err == nil && !follows(key):
 			return nil
-		case pending == nil || pending.field > string(e.Field):
-			return m.timerViolation("a timer is stored that was never set, was deleted or has fired", string(e.Field), "no timer", "one")
-		case pending.field < string(e.Field):
-			return missing(pending)
+		case err == nil && pending != nil && pending.firesBefore(at, key):
+			return m.timerMissed(missing, pending, "none")
+		case err != nil || !pending.isTimer(at, key):
+			return m.timerViolation("a timer is stored that was never set, was deleted or has fired", key, "no timer", "one")
 		}
 		m.TimersAudited++
 		p = m.timers.after(p)
 		return nil
 	})
 	if pending := m.timers.at(p); err == nil && pending != nil {
-		return missing(pending)
+		return m.timerMissed(missing, pending, "none")
 	}
 	return err
 }
