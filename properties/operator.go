@@ -133,7 +133,7 @@ func (s *operatorSuite[In, K, Out]) check(ctx context.Context, p promise.Promise
 
 // search runs a number of cases or, if there is a budget, as many as fit in it.
 func (s *operatorSuite[In, K, Out]) search(ctx context.Context, p promise.Promise, cases int, budget time.Duration) *operatorFailure[In] {
-	property := search.Property[operatorCase[In]]{ShrinkBudget: DefaultShrinkBudget, Simpler: operatorCase[In].shorter}
+	property := search.Property[operatorCase[In]]{ShrinkBudget: defaultShrinkBudget, Simpler: operatorCase[In].shorter}
 	var first *promise.Violation
 	property.Run = func(c operatorCase[In]) *promise.Violation {
 		v := s.check(ctx, p, c)

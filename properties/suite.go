@@ -18,12 +18,10 @@ import (
 	"github.com/keystress/keystress/reports"
 )
 
-// The defaults of a [Suite].
-const (
-	DefaultCases        = 1600
-	DefaultBudget       = 25 * time.Second
-	DefaultShrinkBudget = 10 * time.Second
-)
+// DefaultCases is the length of a [Suite] that is given no other.
+const DefaultCases = 1600
+
+const defaultShrinkBudget = 10 * time.Second
 
 // A Suite is a campaign of generated cases. Its cases follow from Seed and
 // Shard alone; Cases and Budget only say where it stops.
@@ -31,20 +29,22 @@ type Suite struct {
 	Target
 	Seed uint64
 	// Cases and Budget end the campaign, whichever comes first. With neither, it
-	// has the default for both.
+	// runs DefaultCases, and up to ten times as many while a witness is missing,
+	// so that its verdict does not depend on the speed of the machine.
 	Cases  int
 	Budget time.Duration
-	// Stretch goes on past Cases, up to ten times as far, until every witness has
-	// been seen. The default campaign does.
-	Stretch bool
-	Shard   Shard
+	Shard  Shard
 	// Only, if set, keeps to the cases that are aimed at one promise.
 	Only promise.Promise
 	// Short leaves out the few large cases, and does without their witness.
-	Short        bool
+	Short bool
+	// ShrinkBudget bounds the time spent on a failure: 10 s by default.
 	ShrinkBudget time.Duration
 	// Progress, if set, is told the number of cases after each.
 	Progress func(cases int64)
+
+	// stretch goes on past Cases while a witness is missing.
+	stretch bool
 }
 
 // A Shard is part Index, from 1, of a campaign that is split into Count parts.
@@ -83,13 +83,13 @@ func (s Suite) Run(ctx context.Context) (*Findings, error) {
 		return findings, fmt.Errorf("no cases are aimed at %q; choose from %v", s.Only, Suite{Target: s.Target}.promises())
 	}
 	if s.Cases == 0 && s.Budget == 0 {
-		s.Cases, s.Budget, s.Stretch = DefaultCases, DefaultBudget, true
+		s.Cases, s.stretch = DefaultCases, true
 	}
 	start := time.Now()
 	for i := 0; findings.Failure == nil && s.wants(i, findings) && (s.Budget == 0 || time.Since(start) < s.Budget); i++ {
 		family, round := families[i%len(families)], i/len(families)
 		seed := search.Seed(s.Seed, string(family.Promise), round*max(s.Shard.Count, 1)+max(s.Shard.Index, 1)-1)
-		err := s.search(ctx, findings, seed, cmp.Or(s.ShrinkBudget, DefaultShrinkBudget), func(p *gopter.GenParameters) *script.Case {
+		err := s.search(ctx, findings, seed, cmp.Or(s.ShrinkBudget, defaultShrinkBudget), func(p *gopter.GenParameters) *script.Case {
 			c := family.Generate(p.Rng, round, !s.Short)
 			// No family for a Subject has cleanup of its own.
 			c.Background = c.Background || s.Subject != nil && round%4 == 3
@@ -110,7 +110,7 @@ func (s Suite) wants(index int, f *Findings) bool {
 	if s.Cases == 0 || index < s.Cases {
 		return true
 	}
-	return s.Stretch && index < 10*s.Cases && slices.ContainsFunc(s.families(), func(family cases.Family) bool {
+	return s.stretch && index < 10*s.Cases && slices.ContainsFunc(s.families(), func(family cases.Family) bool {
 		return slices.ContainsFunc(s.hazards(family.Promise), func(h promise.Hazard) bool { return f.Witnesses[h] == 0 })
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/keystress/keystress/engines/memory"
 	"github.com/keystress/keystress/engines/script"
@@ -134,5 +136,23 @@ func TestTooFewCasesAreInconclusive(t *testing.T) {
 	}
 	if want := map[int]reports.Verdict{1: reports.Inconclusive, 40: reports.Pass}; !reflect.DeepEqual(verdicts, want) {
 		t.Errorf("got %v, want %v", verdicts, want)
+	}
+}
+
+func TestDefaultCampaignIgnoresTheMachinesSpeed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := properties.Suite{Target: inMemory, Only: promise.ErrorsSurface, Progress: func(int64) { time.Sleep(time.Minute) }}
+		if cases := runSuite(t, slow).Cases; cases != properties.DefaultCases {
+			t.Errorf("at a minute a case, it ran %d", cases)
+		}
+		if slow.Budget = time.Hour; runSuite(t, slow).Cases != 60 {
+			t.Error("a budget did not end it")
+		}
+	})
+}
+
+func TestEmptyTargetIsRefused(t *testing.T) {
+	if _, err := (properties.Suite{Only: promise.Timers, Cases: 1}).Run(t.Context()); err == nil {
+		t.Error("cases ran with neither a backend nor a subject")
 	}
 }

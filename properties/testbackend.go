@@ -34,7 +34,7 @@ func TestBackend(t *testing.T, open engines.Factory) {
 	target := Target{Backend: open, Dir: t.TempDir()}
 	t.Run("corpus", func(t *testing.T) { replayCorpus(t, target) })
 	for _, family := range cases.Families {
-		suite := Suite{Target: target, Seed: settings.Seed, Only: family.Promise, Short: settings.Short, Stretch: true}
+		suite := Suite{Target: target, Seed: settings.Seed, Only: family.Promise, Short: settings.Short, stretch: true}
 		t.Run(string(family.Promise), func(t *testing.T) { testPromise(t, suite, settings.Budget) })
 	}
 	if !watch.RaceDetector {

@@ -54,6 +54,10 @@ const spinLimit = 2 * time.Minute
 
 // Run runs a case. It fails if that cannot be done, or ctx is done.
 func Run(ctx context.Context, c *script.Case, options Options) (Outcome, error) {
+	if options.Backend == nil && options.Subject == nil {
+		// The runtime would fall back on its own backend, and pass.
+		return Outcome{}, errors.New("there is no backend or subject to run the case on")
+	}
 	caseCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	t := newTrial(c, options)
