@@ -85,9 +85,15 @@ func (d *Dir) prune(name *regexp.Regexp, keep int) error {
 }
 
 // Save implements [Store]. A checkpoint gets its name only when all of it is on
-// the disk, and older ones go only when that name is.
+// the disk, and older ones go only when that name is. It refuses a position
+// before that of the latest, which would be neither resumed nor kept.
 func (d *Dir) Save(position int64, write func(io.Writer) error) error {
 	path := filepath.Join(d.path, fmt.Sprintf("checkpoint-%019d.ksc", position))
+	if latest, err := Latest(d.path); err != nil {
+		return err
+	} else if latest > path {
+		return fmt.Errorf("%s is later than position %d; resume from it, remove it, or use another folder", latest, position)
+	}
 	file, err := d.Disk.Create(path + partialSuffix)
 	if err != nil {
 		return err

@@ -121,3 +121,16 @@ func TestOneJobAtATime(t *testing.T) {
 	must(t, err)
 	must(t, dir.Close())
 }
+
+// Pruning keeps the highest positions, so it would remove an earlier one at once.
+func TestEarlierCheckpointIsRefused(t *testing.T) {
+	path := t.TempDir()
+	dir, err := checkpoint.OpenDir(path)
+	must(t, err)
+	defer dir.Close()
+	must(t, errors.Join(dir.Save(20, write), dir.Save(30, write), dir.Save(30, write)))
+	before := names(t, path)
+	if err := dir.Save(10, write); err == nil || !slices.Equal(names(t, path), before) {
+		t.Errorf("Save gave %v, and the folder holds %v", err, names(t, path))
+	}
+}
