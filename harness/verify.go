@@ -69,6 +69,7 @@ func (c Cases) session(ctx context.Context, result *reports.Result, work func(pr
 // results and errors are as for [Run].
 func Verify(ctx context.Context, c Cases, suite properties.Suite) (*reports.Result, error) {
 	flags := targetFlags(c.Backend, c.Fault)
+	Add(&flags, "only", suite.Only)
 	result := NewResult(ctx, "verify", suite.Seed, flags)
 	return c.session(ctx, result, func(target properties.Target) error {
 		target.Dialect.Met = func(name string) { result.Witnesses[knownDifference+name]++ }
@@ -87,7 +88,6 @@ func Verify(ctx context.Context, c Cases, suite properties.Suite) (*reports.Resu
 		// A number of cases repeats exactly, where a budget would not.
 		Add(&flags, "seed", strconv.FormatUint(suite.Seed, 10))
 		Add(&flags, "shard", suite.Shard)
-		Add(&flags, "only", suite.Only)
 		Add(&flags, "cases", findings.Cases)
 		result.Repeat = flags.Command("verify")
 		return err
