@@ -40,7 +40,7 @@ func CheckOperator[In, K, Out any](ctx context.Context, job keyed.Job[In, K, Out
 	if err != nil {
 		return nil, err
 	}
-	result := &reports.Result{Command: "operator check", Seed: seed, Verdict: reports.Pass, Witnesses: s.Witnesses}
+	result := &reports.Result{Format: reports.Format, Command: "operator check", Seed: seed, Verdict: reports.Pass, Witnesses: s.Witnesses}
 	for _, p := range s.promises {
 		s.judge(result, p, s.search(ctx, p, operatorCases, 0))
 	}

@@ -1,6 +1,7 @@
 package properties_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -301,6 +302,16 @@ func TestOperatorCheckNeedsInputAndALiveContext(t *testing.T) {
 	}
 }
 
+func TestOperatorResultCanBeReadBack(t *testing.T) {
+	var saved bytes.Buffer
+	if err := checkOperator(t, emitting(sumInGoMap), readings).WriteJSON(&saved); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := reports.Parse(saved.Bytes()); err != nil {
+		t.Error(err)
+	}
+}
+
 var operatorUnderTest = flag.String("operator-under-test", "", "what TestOperatorAsUserWould checks")
 
 // TestOperatorAsUserWould is what runOperatorTest runs, to read its output.
@@ -309,6 +320,9 @@ func TestOperatorAsUserWould(t *testing.T) {
 	switch *operatorUnderTest {
 	case "wrong":
 		properties.TestOperator(t, emitting(sumInGoMap), readings)
+	case "wrong-with-odd-name":
+		t.Setenv("KEYSTRESS_BUDGET", "1s")
+		t.Run("ann's(1+1)", func(t *testing.T) { properties.TestOperator(t, emitting(sumInGoMap), readings) })
 	case "wrong-unnoticed":
 		properties.TestOperator(t, emitting(sumInGoMap), blind)
 	case "fixed":
@@ -329,6 +343,11 @@ func runOperatorTest(t *testing.T, dir, operator string, wantPass bool, want str
 	if printed, err := test.CombinedOutput(); (err == nil) != wantPass || !strings.Contains(string(printed), want) {
 		t.Fatalf("the %s operator ended with %v, and should print %q:\n%s", operator, err, want, printed)
 	}
+}
+
+func TestOperatorPrintsACommandThatRepeatsIt(t *testing.T) {
+	runOperatorTest(t, t.TempDir(), "wrong-with-odd-name", false,
+		`KEYSTRESS_SEED=1 KEYSTRESS_BUDGET=1s go test -run '^TestOperatorAsUserWould$/^ann'\''s\(1\+1\)$/^survives-restore$' -short`)
 }
 
 func TestOperatorReplaysItsCorpus(t *testing.T) {

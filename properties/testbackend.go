@@ -3,6 +3,7 @@ package properties
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/keystress/keystress/engines/script"
 	"github.com/keystress/keystress/properties/internal/cases"
 	"github.com/keystress/keystress/properties/internal/gotest"
+	"github.com/keystress/keystress/properties/promise"
 	"github.com/keystress/keystress/properties/watch"
 	"github.com/keystress/keystress/reports"
 )
@@ -34,19 +36,19 @@ func TestBackend(t *testing.T, open engines.Factory) {
 	target := Target{Backend: open, Dir: t.TempDir()}
 	t.Run("corpus", func(t *testing.T) { replayCorpus(t, target) })
 	for _, family := range cases.Families {
-		suite := Suite{Target: target, Seed: settings.Seed, Only: family.Promise, Short: settings.Short, stretch: true}
-		t.Run(string(family.Promise), func(t *testing.T) { testPromise(t, suite, settings.Budget) })
+		t.Run(string(family.Promise), func(t *testing.T) { testPromise(t, target, family.Promise, settings) })
 	}
 	if !watch.RaceDetector {
 		t.Log("data races were not checked: run with -race")
 	}
 }
 
-func testPromise(t *testing.T, suite Suite, budget time.Duration) {
+func testPromise(t *testing.T, target Target, p promise.Promise, settings gotest.Settings) {
 	const shortCases = 40
+	suite := Suite{Target: target, Seed: settings.Seed, Only: p, Short: settings.Short, stretch: true}
 	switch families := len(cases.Families); {
-	case budget > 0:
-		suite.Budget = max(budget/time.Duration(families), 1)
+	case settings.Budget > 0:
+		suite.Budget = max(settings.Budget/time.Duration(families), 1)
 	case suite.Short:
 		suite.Cases = shortCases
 	default:
@@ -56,25 +58,21 @@ func testPromise(t *testing.T, suite Suite, budget time.Duration) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := newTestResult(t, suite.Seed)
+	result := newTestResult(t, settings)
 	suite.Judge(result, findings)
 	if f := findings.Failure; f != nil {
 		path, err := f.Save(CorpusDir)
 		if err != nil {
 			t.Errorf("save the failing case: %v", err)
 		}
-		corpus := strings.TrimSuffix(t.Name(), string(suite.Only)) + "corpus/"
-		result.Promises, result.Violations[0].Replay = nil, fmt.Sprintf("go test -run '^%s%s$'", corpus, filepath.Base(path))
+		pattern := fmt.Sprintf("^%scorpus/%s$", regexp.QuoteMeta(strings.TrimSuffix(t.Name(), string(p))), filepath.Base(path))
+		result.Promises, result.Violations[0].Replay = nil, "go test -run "+gotest.Quote(pattern)
 	}
 	conclude(t, result)
 }
 
-func newTestResult(t *testing.T, seed uint64) *reports.Result {
-	repeat := fmt.Sprintf("%s=%d go test -run '^%s$'", gotest.SeedVariable, seed, t.Name())
-	if testing.Short() {
-		repeat += " -short" // which has other cases
-	}
-	return &reports.Result{Command: t.Name(), Repeat: repeat, Witnesses: map[string]int64{}}
+func newTestResult(t *testing.T, settings gotest.Settings) *reports.Result {
+	return &reports.Result{Command: t.Name(), Repeat: settings.Command(t.Name()), Witnesses: map[string]int64{}}
 }
 
 // conclude logs a result, and fails the test unless it is a pass.

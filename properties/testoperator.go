@@ -35,20 +35,19 @@ func TestOperator[In, K, Out any](t *testing.T, job keyed.Job[In, K, Out], input
 	if err != nil {
 		t.Fatal(err)
 	}
-	cases, corpus := operatorCases, filepath.Join(CorpusDir, t.Name())
-	if settings.Short {
-		cases /= 4
-	}
+	corpus := filepath.Join(CorpusDir, t.Name())
 	for _, p := range s.promises {
-		t.Run(string(p), func(t *testing.T) {
-			s.test(t, p, corpus, cases, settings.Budget/time.Duration(len(s.promises)))
-		})
+		t.Run(string(p), func(t *testing.T) { s.test(t, p, corpus, settings) })
 	}
 }
 
-func (s *operatorSuite[In, K, Out]) test(t *testing.T, p promise.Promise, corpus string, cases int, budget time.Duration) {
+func (s *operatorSuite[In, K, Out]) test(t *testing.T, p promise.Promise, corpus string, settings gotest.Settings) {
 	if s.halted != "" {
 		t.Skip("not checked: " + s.halted) // an earlier subtest has failed for that
+	}
+	cases, budget := operatorCases, settings.Budget/time.Duration(len(s.promises))
+	if settings.Short {
+		cases /= 4
 	}
 	failure, path := s.replayCorpus(t, corpus, p)
 	if failure == nil {
@@ -56,7 +55,7 @@ func (s *operatorSuite[In, K, Out]) test(t *testing.T, p promise.Promise, corpus
 			path = saveRecords(t, corpus, p, failure.Case.records)
 		}
 	}
-	result := newTestResult(t, s.seed)
+	result := newTestResult(t, settings)
 	result.Verdict, result.Witnesses = reports.Pass, s.Witnesses
 	if s.judge(result, p, failure); failure != nil {
 		result.Promises, result.Violations[0].CaseFile = nil, path

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -136,7 +135,6 @@ func (r storeReporter) replayHint(failure *storecheck.Failure) string {
 	if failure.Promise == promise.NoRace {
 		flags = " -race"
 	}
-	quote := func(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 	return fmt.Sprintf("replay, in the test's folder:\n  %s=%s go test%s -count=1 -run %s .",
-		storeReplayVariable, quote(path), flags, quote(r.site.Pattern()))
+		storeReplayVariable, gotest.Quote(path), flags, gotest.Quote(gotest.Pattern(r.site.Test)))
 }

@@ -2,9 +2,12 @@
 package gotest
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -46,3 +49,25 @@ func Read(t testing.TB) Settings {
 	}
 	return settings
 }
+
+// Command returns a line for a shell that runs a test again on the same cases.
+func (s Settings) Command(test string) string {
+	line := fmt.Sprintf("%s=%d", SeedVariable, s.Seed)
+	if s.Budget > 0 {
+		line += fmt.Sprintf(" %s=%v", BudgetVariable, s.Budget)
+	}
+	line += " go test -run " + Quote(Pattern(test))
+	if s.Short {
+		line += " -short"
+	}
+	return line
+}
+
+// Pattern returns the argument of go test -run that selects one test by its full name.
+func Pattern(test string) string {
+	return "^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"
+}
+
+// Quote makes text one word for a shell. It always uses single quotes, where
+// package shellquote would fill a pattern with backslashes.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/keystress/keystress/properties/internal/gotest"
 	"github.com/keystress/keystress/properties/internal/storecheck/drive"
 	"github.com/keystress/keystress/properties/internal/storecheck/scenario"
 )
@@ -47,11 +47,6 @@ type reply struct {
 type Site struct {
 	Test string // the test's full name
 	Call int    // tells the stores of one test apart
-}
-
-// Pattern returns the argument of go test -run that selects the site's test alone.
-func (s Site) Pattern() string {
-	return "^" + strings.ReplaceAll(regexp.QuoteMeta(s.Test), "/", "$/^") + "$"
 }
 
 func (s Site) String() string { return s.Test + " " + strconv.Itoa(s.Call) }
@@ -114,7 +109,7 @@ func (s Site) command(ctx context.Context, job string) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the test binary: %w", err)
 	}
-	args := []string{"-test.run=" + s.Pattern(), "-test.timeout=" + childTimeout.String()}
+	args := []string{"-test.run=" + gotest.Pattern(s.Test), "-test.timeout=" + childTimeout.String()}
 	flag.Visit(func(f *flag.Flag) {
 		// The test's own flags may decide which store it opens.
 		if !strings.HasPrefix(f.Name, "test.") || f.Name == "test.short" {

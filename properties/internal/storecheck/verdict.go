@@ -2,12 +2,12 @@ package storecheck
 
 import (
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/keystress/keystress/properties/internal/storecheck/history"
 	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/properties/watch"
 )
 
 // promises are those that a store is held to, in the order of the report.
@@ -73,7 +73,7 @@ func (r *Report) notChecked(p promise.Promise) string {
 		return "it needs Held and the trait ReclaimWithin"
 	case p == promise.Reopening && !r.traits.Durable:
 		return "it needs the trait Durable"
-	case p == promise.NoRace && !raceDetectorOn():
+	case p == promise.NoRace && !watch.RaceDetector:
 		return "it needs go test -race"
 	}
 	return ""
@@ -99,9 +99,4 @@ func (r *Report) hazards(p promise.Promise) []history.Hazard {
 		promise.NoLeak:        {history.Closed},
 		promise.NoRace:        {history.ConcurrentCall},
 	}[p]
-}
-
-func raceDetectorOn() bool {
-	info, ok := debug.ReadBuildInfo()
-	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
