@@ -18,6 +18,7 @@ import (
 	"github.com/keystress/keystress/properties/internal/storecheck/scenario"
 	"github.com/keystress/keystress/properties/internal/storecheck/toystore"
 	"github.com/keystress/keystress/properties/promise"
+	"github.com/keystress/keystress/properties/watch"
 )
 
 // campaignOn returns a campaign on a store, or in a child runs its case and ends the test.
@@ -64,7 +65,7 @@ func TestSpinningIsAHang(t *testing.T) {
 }
 
 func TestRaceIsFound(t *testing.T) {
-	if !raceDetectorOn() {
+	if !watch.RaceDetector {
 		t.Skip("it needs -race")
 	}
 	failure := find(t, campaignOn(t, countsWithoutLock.open, toystore.Traits()), "no-race/detector")
