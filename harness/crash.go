@@ -40,6 +40,8 @@ func Crash(ctx context.Context, config Config, options CrashOptions) (*reports.R
 		return nil, err
 	case options.Kills < 1 || options.Kills > maxKills:
 		return nil, fmt.Errorf("there must be 1 to %d kills, not %d", maxKills, options.Kills)
+	case len(options.Command) == 0:
+		return nil, errors.New("crash needs the command that starts a child process")
 	case config.Backend.External != nil:
 		return nil, fmt.Errorf("backend %q has checkpoints of its own, which crash cannot test", config.Backend.Name)
 	case config.WallClock || config.Duration > 0 || config.Trace != nil && config.Trace.Once:
