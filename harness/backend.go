@@ -31,8 +31,3 @@ type ExternalOptions struct {
 	// FlinkEvents, if set, is the host and port where that cluster gets its events.
 	FlinkEvents string
 }
-
-func (o ExternalOptions) addFlags(f *Flags) {
-	Add(f, "flink-cluster", o.FlinkCluster)
-	Add(f, "flink-events", o.FlinkEvents)
-}

@@ -99,9 +99,7 @@ func (k *keeper) report() *reports.Checkpoints {
 // resuming, such as the backend, the parallelism or the length of the input.
 // A trace is known by its fingerprint instead.
 func (c Config) jobName() string {
-	decisive := []string{
-		"workload", "ttl", "gap", "value-size", "clock",
-	}
+	decisive := []string{"workload", "ttl", "gap", "value-size", "clock"}
 	if c.Trace == nil {
 		decisive = append(decisive, "dist", "keys", "skew", "hot-keys", "hot-share", "period", "fields", "key-type", "key-size", "seed")
 	}

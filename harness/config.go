@@ -1,5 +1,7 @@
 // Package harness joins load, a workload, a backend and the checker into a run.
-// Package cli is the keystress command on top of it.
+//
+// [Run], [Verify], [Replay], [Selftest] and [Crash] do the work of the commands
+// with those names, and package cli is the command line on top of them.
 package harness
 
 import (

@@ -19,8 +19,8 @@ import (
 	"github.com/keystress/keystress/reports"
 )
 
-// A biography is what a parent has heard from a child.
-type biography struct {
+// A childReport is what a parent has heard from a child.
+type childReport struct {
 	reports.Life
 	injected ending
 	result   *reports.Result
@@ -35,7 +35,7 @@ func (c *crash) live(ctx context.Context, l life) (*reports.Result, error) {
 	}
 	l.Checkpoints.Resume = latest != ""
 	promised := c.saved
-	b := &biography{Life: reports.Life{Backend: l.Backend.Name, Parallelism: l.Parallelism}}
+	b := &childReport{Life: reports.Life{Backend: l.Backend.Name, Parallelism: l.Parallelism}}
 	if err := c.follow(ctx, l, b); err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (c *crash) live(ctx context.Context, l life) (*reports.Result, error) {
 }
 
 // follow starts a child, kills it when it asks, and waits for it.
-func (c *crash) follow(ctx context.Context, l life, b *biography) error {
+func (c *crash) follow(ctx context.Context, l life, b *childReport) error {
 	stateDir := filepath.Join(c.dir, "state")
 	defer os.RemoveAll(stateDir) // a child that is killed cannot
 	plotText, err := json.Marshal(l.plot)
@@ -94,7 +94,7 @@ func (c *crash) follow(ctx context.Context, l life, b *biography) error {
 	return context.Cause(ctx)
 }
 
-func (c *crash) record(b *biography) {
+func (c *crash) record(b *childReport) {
 	if b.result != nil {
 		b.End = string(cmp.Or(b.injected, finished))
 	}

@@ -62,7 +62,8 @@ func (c Config) Flags() Flags {
 	var f Flags
 	Add(&f, "workload", c.Workload.Name)
 	Add(&f, "backend", c.Backend.Name)
-	c.addFlags(&f)
+	Add(&f, "flink-cluster", c.FlinkCluster)
+	Add(&f, "flink-events", c.FlinkEvents)
 	Add(&f, "parallelism", c.Parallelism)
 	if c.KeyGroups != keyed.DefaultKeyGroups {
 		Add(&f, "key-groups", c.KeyGroups)

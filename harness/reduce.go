@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/keystress/keystress/engines/script"
-	"github.com/keystress/keystress/properties"
+	"github.com/keystress/keystress/harness/internal/recorder"
 	"github.com/keystress/keystress/properties/check"
 	"github.com/keystress/keystress/reports"
 )
@@ -36,12 +36,12 @@ func (r *run[K]) record(ctx context.Context) []*script.Case {
 	}
 	ctx, cancel := context.WithTimeout(ctx, recordBudget)
 	defer cancel()
-	recorder := properties.NewRecorder(r.report)
-	again := r.again(r.report.Position+1, check.Options{Tap: recorder.Tap, TapOnly: true})
+	tape := recorder.New(r.report)
+	again := r.again(r.report.Position+1, check.Options{Tap: tape.Tap, TapOnly: true})
 	if err := again.execute(ctx, nil); err != nil || again.summary.Records == nil {
 		return nil
 	}
-	return recorder.Cases()
+	return tape.Cases()
 }
 
 func addDetail(v *reports.Violation, line string) {

@@ -48,11 +48,11 @@ type Life struct {
 func (r *Result) recoveryFacts() (facts []Fact) {
 	if c := r.Checkpoints; c != nil && c.Restore != nil {
 		facts = append(facts, Fact{"resumed", fmt.Sprintf("after event %s, restoring %s items in %v",
-			humanize.Comma(c.Restore.Position), humanize.Comma(c.Restore.Items), brief(c.Restore.Seconds))})
+			humanize.Comma(c.Restore.Position), humanize.Comma(c.Restore.Items), roundSeconds(c.Restore.Seconds))})
 	}
 	if c := r.Checkpoints; c != nil && c.Count > 0 {
 		facts = append(facts, Fact{"checkpoints", fmt.Sprintf("%d, the last with %s items in %s; the longest took %v, and the longest pause was %v",
-			c.Count, humanize.Comma(c.Items), humanize.IBytes(uint64(c.Bytes)), brief(c.MaxSeconds), brief(c.MaxPauseSeconds))})
+			c.Count, humanize.Comma(c.Items), humanize.IBytes(uint64(c.Bytes)), roundSeconds(c.MaxSeconds), roundSeconds(c.MaxPauseSeconds))})
 	}
 	if r.Crash != nil {
 		facts = append(facts, r.Crash.facts()...)
@@ -70,7 +70,7 @@ func (c *Crash) facts() []Fact {
 	}
 	if slices.Sort(seconds); len(seconds) > 0 {
 		facts = append(facts, Fact{"recoveries", fmt.Sprintf("%d; the median restore took %v, and the longest %v",
-			len(seconds), brief(seconds[len(seconds)/2]), brief(seconds[len(seconds)-1]))})
+			len(seconds), roundSeconds(seconds[len(seconds)/2]), roundSeconds(seconds[len(seconds)-1]))})
 	}
 	if c.StateDigest != "" {
 		facts = append(facts, Fact{"final state", c.StateDigest + ", equal like the digest to that of a run that never stopped"})
@@ -78,6 +78,6 @@ func (c *Crash) facts() []Fact {
 	return facts
 }
 
-func brief(seconds float64) time.Duration {
+func roundSeconds(seconds float64) time.Duration {
 	return time.Duration(seconds * float64(time.Second)).Round(100 * time.Microsecond)
 }

@@ -114,8 +114,8 @@ func (a api) examine(ctx context.Context, parallelism int) (host string, err err
 	type option struct{ Key string }
 	config, err := get[[]option](ctx, a, "/jobmanager/config")
 	switch {
-	case !strings.HasPrefix(overview.Version, Version+"."):
-		return "", fmt.Errorf("the cluster runs Flink %.40q, and this needs %s", overview.Version, Version)
+	case !strings.HasPrefix(overview.Version, version+"."):
+		return "", fmt.Errorf("the cluster runs Flink %.40q, and this needs %s", overview.Version, version)
 	case err != nil:
 		return "", err
 	case overview.Slots > 0 && overview.Free < parallelism: // one with none may start TaskManagers on demand

@@ -20,9 +20,9 @@ import (
 	"strings"
 )
 
-// Version is the release of Flink that the adapter is written for. It uses
+// version is the release of Flink that the adapter is written for. It uses
 // classes that Flink may change in any other.
-const Version = "2.2"
+const version = "2.2"
 
 // A StateBackend is one of Flink's.
 type StateBackend string
@@ -34,7 +34,7 @@ const (
 )
 
 // ErrNotInstalled is wrapped by the error for a missing Flink or JDK.
-var ErrNotInstalled = errors.New("this needs Apache Flink " + Version + " and a JDK, 17 or later")
+var ErrNotInstalled = errors.New("this needs Apache Flink " + version + " and a JDK, 17 or later")
 
 const howToInstall = `run "make flink" in keystress's source, or unpack Flink from flink.apache.org, and set FLINK_HOME to the folder that holds lib/`
 
@@ -87,7 +87,7 @@ func findDist(home string) (string, error) {
 	switch {
 	case len(jars) == 0:
 		return "", fmt.Errorf("%s has no flink-dist jar", lib)
-	case !strings.HasPrefix(jars[0], "flink-dist-"+Version+"."):
+	case !strings.HasPrefix(jars[0], "flink-dist-"+version+"."):
 		return "", fmt.Errorf("%s has %s", lib, jars[0])
 	}
 	return filepath.Abs(filepath.Join(lib, jars[0]))

@@ -25,7 +25,7 @@ type openLoop struct {
 func (o *operator) Open(sub *keyed.Subtask) error {
 	o.sub = sub
 	declare := map[keyed.Kind]func(State) Caller{
-		keyed.ValueKind: o.value, keyed.ListKind: o.list, keyed.MapKind: o.table,
+		keyed.ValueKind: o.value, keyed.ListKind: o.list, keyed.MapKind: o.mapState,
 		keyed.ReducingKind: o.reducing, keyed.AggregatingKind: o.aggregating, keyed.TimersKind: o.timers,
 	}
 	for _, s := range o.c.States {
@@ -142,7 +142,7 @@ func (o *operator) aggregating(s State) Caller {
 	}
 }
 
-func (o *operator) table(s State) Caller {
+func (o *operator) mapState(s State) Caller {
 	m := keyed.NewMap(o.sub, s.StoredName(), keyed.String(), numbers{s.Pad}, s.TTL)
 	return func(c Call) (a Answer, err error) {
 		switch c.Op {

@@ -118,10 +118,10 @@ func (r *run) record(totals flink.Totals) {
 	for _, n := range totals.SubtaskEvents {
 		m.Events += n
 	}
-	m.SubtaskEvents, m.Outputs, m.Digest = totals.SubtaskEvents, totals.Outputs, spell(totals.Digest)
+	m.SubtaskEvents, m.Outputs, m.Digest = totals.SubtaskEvents, totals.Outputs, formatDigest(totals.Digest)
 	m.LoadSeconds = totals.Elapsed.Seconds()
 	m.EventsPerSecond = float64(m.Events) / max(m.LoadSeconds, 1e-9)
 	r.result.Run = &m
 }
 
-func spell(digest uint64) string { return fmt.Sprintf("%016x", digest) }
+func formatDigest(digest uint64) string { return fmt.Sprintf("%016x", digest) }

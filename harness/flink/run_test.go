@@ -97,7 +97,7 @@ func TestTheModelSplitsToFitItsMemory(t *testing.T) {
 	want := mustPass(t, c)
 	c.CheckMemory = 32 << 10
 	got, err := expect(t.Context(), c)
-	if must(t, err); got.parts < 2 || spell(got.digest) != want.Digest || got.outputs != want.Outputs {
+	if must(t, err); got.parts < 2 || formatDigest(got.digest) != want.Digest || got.outputs != want.Outputs {
 		t.Errorf("got %+v, want several parts with the digest %s of %d outputs", got, want.Digest, want.Outputs)
 	}
 }

@@ -37,10 +37,10 @@ func fail(result *reports.Result, v *promise.Violation) {
 
 func compare(result *reports.Result, model expectation) {
 	switch {
-	case result.Digest != spell(model.digest) || result.Outputs != model.outputs:
+	case result.Digest != formatDigest(model.digest) || result.Outputs != model.outputs:
 		fail(result, &promise.Violation{
 			Promise: promise.ModelAgreement, Problem: "Flink's digest is not the model's",
-			Expected: fmt.Sprintf("%s of %d outputs", spell(model.digest), model.outputs),
+			Expected: fmt.Sprintf("%s of %d outputs", formatDigest(model.digest), model.outputs),
 			Actual:   fmt.Sprintf("%s of %d outputs", result.Digest, result.Outputs),
 		})
 	case !model.conclusive:

@@ -20,14 +20,14 @@ func CellOf(run *reports.Result) reports.Cell {
 	maps.Copy(settings, run.Settings)
 	cell := reports.Cell{
 		Name: cellName(settings), Settings: settings, Events: run.Events, Digest: run.Digest,
-		Throughput: Estimate(run.EventsPerSecond), CPU: run.CPU,
+		Throughput: estimate(run.EventsPerSecond), CPU: run.CPU,
 	}
 	// A backend in another process may not tell these.
 	if run.Latency != nil {
-		cell.P99 = Estimate(float64(run.Latency.P99))
+		cell.P99 = estimate(float64(run.Latency.P99))
 	}
 	if run.PeakMemoryBytes > 0 {
-		cell.Memory = Estimate(float64(run.PeakMemoryBytes))
+		cell.Memory = estimate(float64(run.PeakMemoryBytes))
 	}
 	return cell
 }
@@ -57,7 +57,7 @@ func Add(cells []reports.Cell, more reports.Cell) ([]reports.Cell, error) {
 		return cells, fmt.Errorf("the repeats of %s have different settings: %s", c.Name, diff)
 	}
 	for _, m := range metrics {
-		*m.of(c) = Estimate(slices.Concat(m.of(c).Samples, m.of(&more).Samples)...)
+		*m.of(c) = estimate(slices.Concat(m.of(c).Samples, m.of(&more).Samples)...)
 	}
 	return cells, nil
 }
@@ -93,9 +93,9 @@ func differences(a, b map[string]string, ignored ...string) string {
 	return strings.Join(list, ", ")
 }
 
-// Estimate returns the median of some samples, with a confidence interval that
+// estimate returns the median of some samples, with a confidence interval that
 // assumes nothing about their distribution.
-func Estimate(samples ...float64) reports.Estimate {
+func estimate(samples ...float64) reports.Estimate {
 	if len(samples) == 0 {
 		return reports.Estimate{}
 	}

@@ -43,7 +43,7 @@ func (r rules) judge(older, newer *reports.Result) *reports.Result {
 	g.cells(cellsOf(older), cellsOf(newer))
 	switch {
 	case len(g.failures) > 0:
-		g.Verdict, g.Reason, g.Notes = reports.Fail, brief(g.failures), append(g.Notes, g.doubts...)
+		g.Verdict, g.Reason, g.Notes = reports.Fail, firstAndCount(g.failures), append(g.Notes, g.doubts...)
 	case len(g.doubts) > 0:
 		g.Verdict, g.Reason, g.Notes = reports.Inconclusive, g.doubts[0], append(g.Notes, g.doubts[1:]...)
 	case len(g.Comparison.Changes) == 0:
@@ -67,7 +67,7 @@ func (g *gate) doubt(reason string) {
 	}
 }
 
-func brief(reasons []string) string {
+func firstAndCount(reasons []string) string {
 	if len(reasons) > 1 {
 		return fmt.Sprintf("%s; and %d more", reasons[0], len(reasons)-1)
 	}

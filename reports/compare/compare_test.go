@@ -19,7 +19,7 @@ func benchmark(throughput, p99, memory float64) *reports.Result {
 		for i := range 10 {
 			samples = append(samples, centre*(1+float64(i)/1000))
 		}
-		return Estimate(samples...)
+		return estimate(samples...)
 	}
 	return &reports.Result{Command: "bench", Verdict: reports.Pass, Bench: &reports.Bench{Cells: []reports.Cell{{
 		Name: "count", Settings: map[string]string{"keys": "10"}, Events: 1e6,
@@ -52,7 +52,7 @@ func TestGate(t *testing.T) {
 		"longer tail":      {figures(1e6, 2e6, 1e8), reports.Fail, "p99 latency of count"},
 		"more memory":      {figures(1e6, 1e6, 1.2e8), reports.Fail, "peak memory of count"},
 		"few samples": {
-			func(_, r *reports.Result) { r.Bench.Cells[0].Throughput = Estimate(1, 2, 3, 4) }, reports.Inconclusive, "too few samples",
+			func(_, r *reports.Result) { r.Bench.Cells[0].Throughput = estimate(1, 2, 3, 4) }, reports.Inconclusive, "too few samples",
 		},
 		"other settings":  {func(_, r *reports.Result) { r.Bench.Cells[0].Settings["keys"] = "11" }, reports.Inconclusive, `--keys is "10" and "11"`},
 		"planted fault":   {func(_, r *reports.Result) { r.Bench.Cells[0].Settings["fault"] = "stall" }, reports.Pass, ""},
@@ -88,7 +88,7 @@ func alarms(gate func(_, _ *reports.Result, _ Thresholds) *reports.Result, speed
 			before, after = append(before, machine*vary(noise)), append(after, speed*machine*vary(noise))
 		}
 		older, newer := benchmark(1, 1, 1), benchmark(1, 1, 1)
-		older.Bench.Cells[0].Throughput, newer.Bench.Cells[0].Throughput = Estimate(before...), Estimate(after...)
+		older.Bench.Cells[0].Throughput, newer.Bench.Cells[0].Throughput = estimate(before...), estimate(after...)
 		if gate(older, newer, tenPercent).Verdict == reports.Fail {
 			n++
 		}
@@ -130,7 +130,7 @@ func TestGrowthIsForEachEventAndPastChance(t *testing.T) {
 }
 
 func TestEstimateOfFewSamplesIsTheirRange(t *testing.T) {
-	if e := Estimate(3, 1, 2); e.Median != 2 || e.Low != 1 || e.High != 3 || e.Confidence != 0.75 || e.Samples[0] != 3 {
+	if e := estimate(3, 1, 2); e.Median != 2 || e.Low != 1 || e.High != 3 || e.Confidence != 0.75 || e.Samples[0] != 3 {
 		t.Errorf("got %+v", e)
 	}
 }

@@ -56,7 +56,7 @@ var metrics = []metric{
 func (m metric) change(before, after *reports.Cell, r rules) reports.Change {
 	c := reports.Change{
 		Cell: after.Name, Metric: m.name, Threshold: m.threshold(r.Thresholds), P: 1,
-		Old: Estimate(m.of(before).Samples...), New: Estimate(m.of(after).Samples...),
+		Old: estimate(m.of(before).Samples...), New: estimate(m.of(after).Samples...),
 	}
 	if c.Old.Median > 0 {
 		c.Delta = c.New.Median/c.Old.Median - 1

@@ -14,7 +14,7 @@ func pairedChange(before, after []float64) (delta, p float64) {
 	for i := range before {
 		logs = append(logs, math.Log(max(after[i], 1)/max(before[i], 1)))
 	}
-	delta = math.Expm1(Estimate(logs...).Median)
+	delta = math.Expm1(estimate(logs...).Median)
 	logs = slices.DeleteFunc(logs, func(l float64) bool { return l == 0 })
 	slices.SortFunc(logs, func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) })
 	var up, down int

@@ -21,7 +21,7 @@ import (
 
 	"github.com/keystress/keystress/reports"
 	"github.com/keystress/keystress/reports/benchtext"
-	"github.com/keystress/keystress/reports/html"
+	"github.com/keystress/keystress/reports/internal/html"
 )
 
 // ResultFile is the name of the result's JSON form in a folder.

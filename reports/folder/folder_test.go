@@ -17,7 +17,7 @@ import (
 
 	"github.com/keystress/keystress/reports"
 	"github.com/keystress/keystress/reports/folder"
-	"github.com/keystress/keystress/reports/html"
+	"github.com/keystress/keystress/reports/internal/html"
 )
 
 func must(t *testing.T, err error) {

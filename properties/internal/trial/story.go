@@ -120,14 +120,9 @@ func (s *story) timeline(v *promise.Violation) []reports.Moment {
 		all = append(all, *m)
 	}
 	// An item expires before anything else happens at that instant.
-	later := func(m reports.Moment) bool { return m.Kind != reports.Expired }
+	rank := map[reports.MomentKind]int{reports.Expired: -1}
 	slices.SortStableFunc(all, func(a, b reports.Moment) int {
-		if a.At != b.At || later(a) == later(b) {
-			return cmp.Compare(a.At, b.At)
-		} else if later(a) {
-			return 1
-		}
-		return -1
+		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(rank[a.Kind], rank[b.Kind]))
 	})
 	var short []reports.Moment
 	for len(all) > 0 {

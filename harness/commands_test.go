@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/workload"
 	"github.com/keystress/keystress/properties"
 	"github.com/keystress/keystress/properties/promise"
 	"github.com/keystress/keystress/reports"
@@ -25,5 +26,11 @@ func TestCampaignsAimedAtOtherPromisesDiffer(t *testing.T) {
 	var whole properties.Shard
 	if gate := compare.Results(verify(promise.Timers, whole), verify(promise.Delivery, whole), compare.Thresholds{}); gate.Verdict != reports.Inconclusive {
 		t.Errorf("two campaigns were compared: %s", gate.Headline())
+	}
+}
+
+func TestCrashNeedsACommand(t *testing.T) {
+	if result, err := harness.Crash(t.Context(), small(workload.Count, 1000), harness.CrashOptions{Kills: 1}); result != nil || err == nil {
+		t.Errorf("got %+v, %v", result, err)
 	}
 }

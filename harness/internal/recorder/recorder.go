@@ -1,4 +1,5 @@
-package properties
+// Package recorder turns a failure under load into cases, which can be shrunk.
+package recorder
 
 import (
 	"cmp"
@@ -25,8 +26,8 @@ type Recorder struct {
 	values   map[string]int64
 }
 
-// NewRecorder returns a recorder for the failure in a report.
-func NewRecorder(report check.Report) *Recorder {
+// New returns a recorder for the failure in a report.
+func New(report check.Report) *Recorder {
 	return &Recorder{key: string(report.Key), position: report.Position, subtasks: map[*keyed.Subtask]*recording{}, values: map[string]int64{"": 0}}
 }
 
