@@ -121,7 +121,7 @@ func (s *operatorSuite[In, K, Out]) check(ctx context.Context, p promise.Promise
 		return nil //nolint:nilerr // being cancelled breaks no promise
 	}
 	found := make(chan *promise.Violation, 1)
-	broken := watch.Run(watch.Options{Progress: func() int64 { return 0 }, Limit: 2 * time.Minute}, func() {
+	broken := watch.Run(watch.Options{Limit: 2 * time.Minute}, func() {
 		found <- s.Check(ctx, p, c.records, c.whole)
 	})
 	if len(found) == 0 {

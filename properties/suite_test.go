@@ -130,7 +130,7 @@ func TestSeedAndShardChooseTheCases(t *testing.T) {
 func TestTooFewCasesAreInconclusive(t *testing.T) {
 	verdicts := map[int]reports.Verdict{}
 	for _, cases := range []int{1, 40} {
-		suite, result := properties.Suite{Target: inMemory, Only: promise.Loops, Cases: cases}, &reports.Result{Witnesses: map[string]int64{}}
+		suite, result := properties.Suite{Target: inMemory, Only: promise.Loops, Cases: cases}, new(reports.Result)
 		suite.Judge(result, runSuite(t, suite))
 		verdicts[cases] = result.Verdict
 	}

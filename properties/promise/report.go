@@ -13,6 +13,9 @@ func (v *Violation) Report() reports.Violation {
 // Report adds the counts of a promise's hazards to a result, and returns the
 // promise's row, which still needs its verdict.
 func (w *Witnesses) Report(result *reports.Result, p Promise, hazards []Hazard) reports.Promise {
+	if result.Witnesses == nil {
+		result.Witnesses = map[string]int64{}
+	}
 	row := reports.Promise{Name: string(p), Statement: p.Statement()}
 	for _, h := range hazards {
 		row.Hazards = append(row.Hazards, reports.Hazard{Name: h.String(), Meaning: h.Meaning()})

@@ -18,13 +18,12 @@ const defaultPatience = 5 * time.Second
 
 // Options say what counts as a hang.
 type Options struct {
-	// Progress returns a count that grows as the work gets on, or while it is
-	// rightly waiting. It is called from another goroutine than the work's.
+	// Progress, if set, returns a count that grows as the work gets on, or while it
+	// is rightly waiting. It is called from another goroutine than the work's.
 	Progress func() int64
 	// Patience is how long every goroutine may be blocked, with no progress: 5 s
-	// by default.
-	// A slow machine does not shorten it: a goroutine that waits for a CPU or a
-	// disk is not blocked.
+	// by default. A slow machine does not shorten it: a goroutine that waits for a
+	// CPU or a disk is not blocked.
 	Patience time.Duration
 	// Limit, if positive, is how long there may be no progress even though
 	// goroutines are busy.
@@ -37,6 +36,9 @@ type Options struct {
 // returns without the work's goroutines, which nothing can stop: the caller
 // must leave alone whatever they use.
 func Run(options Options, work func()) *promise.Violation {
+	if options.Progress == nil {
+		options.Progress = func() int64 { return 0 }
+	}
 	before, races := goleak.IgnoreCurrent(), raceCount()
 	done := make(chan struct{})
 	go func() {

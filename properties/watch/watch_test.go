@@ -11,20 +11,18 @@ import (
 	"github.com/keystress/keystress/properties/watch"
 )
 
-func none() int64 { return 0 }
-
 func TestDeadlockComesWithItsStacks(t *testing.T) {
 	var mu sync.Mutex
 	mu.Lock()
 	defer mu.Unlock()
-	v := watch.Run(watch.Options{Progress: none, Patience: 20 * time.Millisecond}, func() { mu.Lock() })
+	v := watch.Run(watch.Options{Patience: 20 * time.Millisecond}, func() { mu.Lock() })
 	if v == nil || v.Promise != promise.NoHang || !strings.Contains(v.Detail, "TestDeadlockComesWithItsStacks.func") {
 		t.Errorf("got %v", v)
 	}
 }
 
 func TestSlowWorkIsNoDeadlock(t *testing.T) {
-	patient := watch.Options{Progress: none, Patience: 10 * time.Millisecond}
+	patient := watch.Options{Patience: 10 * time.Millisecond}
 	if v := watch.Run(patient, func() { time.Sleep(100 * time.Millisecond) }); v != nil {
 		t.Errorf("sleeping: %v", v)
 	}
@@ -38,7 +36,7 @@ func TestSlowWorkIsNoDeadlock(t *testing.T) {
 func TestEndlessWorkIsAHang(t *testing.T) {
 	var stop atomic.Bool
 	defer stop.Store(true)
-	v := watch.Run(watch.Options{Progress: none, Patience: 10 * time.Millisecond, Limit: 50 * time.Millisecond}, func() {
+	v := watch.Run(watch.Options{Patience: 10 * time.Millisecond, Limit: 50 * time.Millisecond}, func() {
 		for !stop.Load() {
 			time.Sleep(time.Millisecond)
 		}
@@ -52,10 +50,10 @@ func TestOnlyItsOwnGoroutinesAreLeaks(t *testing.T) {
 	release := make(chan struct{})
 	defer close(release)
 	leak := func() { go func() { <-release }() }
-	if v := watch.Run(watch.Options{Progress: none}, leak); v == nil || v.Promise != promise.NoLeak {
+	if v := watch.Run(watch.Options{}, leak); v == nil || v.Promise != promise.NoLeak {
 		t.Errorf("got %v", v)
 	}
-	if v := watch.Run(watch.Options{Progress: none}, func() {}); v != nil {
+	if v := watch.Run(watch.Options{}, func() {}); v != nil {
 		t.Errorf("an earlier leak was blamed again: %v", v)
 	}
 }

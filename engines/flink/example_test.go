@@ -1,0 +1,33 @@
+package flink_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/keystress/keystress/engines/flink"
+	"github.com/keystress/keystress/engines/script"
+)
+
+// This needs Flink, so go test only compiles it.
+func ExampleOracle() {
+	ctx := context.Background()
+	cases, err := script.ReadFile("case.json")
+	if err != nil {
+		log.Fatal(err)
+	}
+	installation, err := flink.Find(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	oracle, err := installation.StartOracle(ctx, flink.Heap, os.TempDir())
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer oracle.Stop()
+	c := cases[0]
+	fmt.Println(oracle.Run(ctx, c, func(step int, call script.Caller) error {
+		return script.Execute(c, &c.Steps[step], call, nil)
+	}))
+}

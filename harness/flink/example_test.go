@@ -1,0 +1,20 @@
+package flink_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/flink"
+	"github.com/keystress/keystress/properties"
+)
+
+// This needs Flink, so go test only compiles it.
+func Example() {
+	result, err := harness.Verify(context.Background(), harness.Cases{Backend: flink.RocksDB}, properties.Suite{Seed: 1, Cases: 200})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Headline())
+}
