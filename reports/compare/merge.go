@@ -45,7 +45,7 @@ func join(m *reports.Result, parts []*reports.Result) error {
 		joinFindings(m, part)
 		repeats = appendNew(repeats, part.Repeat)
 	}
-	m.Repeat = strings.Join(repeats, " && ")
+	m.Repeat = strings.Join(repeats, "; ")
 	for key, value := range first.Settings {
 		if !slices.ContainsFunc(parts, func(p *reports.Result) bool { return p.Settings[key] != value }) {
 			m.Settings[key] = value

@@ -64,3 +64,12 @@ func TestMergedRunsAreRepeats(t *testing.T) {
 		t.Error("runs with different settings were merged")
 	}
 }
+
+// A shard that is short of witnesses exits with 3, which must not stop the next.
+func TestMergedCommandRunsEveryPart(t *testing.T) {
+	first, second := shard(1, reports.Inconclusive, "a"), shard(2, reports.Inconclusive, "b")
+	first.Repeat, second.Repeat = "one", "two"
+	if merged, err := Merge(first, second); err != nil || merged.Repeat != "one; two" {
+		t.Errorf("got %+v, %v", merged, err)
+	}
+}
