@@ -40,7 +40,7 @@ func CheckOperator[In, K, Out any](ctx context.Context, job keyed.Job[In, K, Out
 	if err != nil {
 		return nil, err
 	}
-	result := &reports.Result{Command: "operator check", Seed: seed, Verdict: reports.Pass, Witnesses: s.Witnesses}
+	result := &reports.Result{Format: reports.Format, Command: "operator check", Seed: seed, Verdict: reports.Pass, Witnesses: s.Witnesses}
 	for _, p := range s.promises {
 		s.judge(result, p, s.search(ctx, p, operatorCases, 0))
 	}
@@ -121,7 +121,7 @@ func (s *operatorSuite[In, K, Out]) check(ctx context.Context, p promise.Promise
 		return nil //nolint:nilerr // being cancelled breaks no promise
 	}
 	found := make(chan *promise.Violation, 1)
-	broken := watch.Run(watch.Options{Progress: func() int64 { return 0 }, Limit: 2 * time.Minute}, func() {
+	broken := watch.Run(watch.Options{Limit: 2 * time.Minute}, func() {
 		found <- s.Check(ctx, p, c.records, c.whole)
 	})
 	if len(found) == 0 {
@@ -133,7 +133,7 @@ func (s *operatorSuite[In, K, Out]) check(ctx context.Context, p promise.Promise
 
 // search runs a number of cases or, if there is a budget, as many as fit in it.
 func (s *operatorSuite[In, K, Out]) search(ctx context.Context, p promise.Promise, cases int, budget time.Duration) *operatorFailure[In] {
-	property := search.Property[operatorCase[In]]{ShrinkBudget: DefaultShrinkBudget, Simpler: operatorCase[In].shorter}
+	property := search.Property[operatorCase[In]]{ShrinkBudget: defaultShrinkBudget, Simpler: operatorCase[In].shorter}
 	var first *promise.Violation
 	property.Run = func(c operatorCase[In]) *promise.Violation {
 		v := s.check(ctx, p, c)
