@@ -20,7 +20,7 @@ const maxZstdWindow = 128 << 20
 type decoder struct {
 	compression string // "gzip", "zstd" or ""
 	raw, plain  bufio.Reader
-	gzip        gzip.Reader
+	gzip        gzipMembers
 	zstd        *zstd.Decoder
 }
 
@@ -49,7 +49,8 @@ func (d *decoder) decompress() (r io.Reader, err error) {
 	}
 	switch d.compression {
 	case "gzip":
-		return &d.gzip, d.gzip.Reset(&d.raw)
+		d.gzip.raw, d.gzip.inMember = &d.raw, false
+		return &d.gzip, nil
 	case "zstd":
 		if d.zstd == nil {
 			// At concurrency 1 it starts no goroutines.
@@ -62,6 +63,30 @@ func (d *decoder) decompress() (r io.Reader, err error) {
 	default:
 		return &d.raw, nil
 	}
+}
+
+// gzipMembers reads one gzip member after another. Left to do that itself, a
+// gzip.Reader holds back the end of each member until the next has begun.
+type gzipMembers struct {
+	raw      *bufio.Reader
+	member   gzip.Reader
+	inMember bool
+}
+
+func (g *gzipMembers) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil {
+		if !g.inMember {
+			if err := g.member.Reset(g.raw); err != nil {
+				return 0, err
+			}
+			g.member.Multistream(false)
+			g.inMember = true
+		}
+		if n, err = g.member.Read(p); errors.Is(err, io.EOF) {
+			g.inMember, err = false, nil
+		}
+	}
+	return n, err
 }
 
 // compressionOf goes by magic bytes, and waits for no more of them than it needs.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,9 @@ func TestASlowPipeGivesShortReads(t *testing.T) {
 		{fruit, []string{"apple:5\n", "\"b\":3\n"}},
 		{byName, []string{header + "1,a,b,2\n", "2,a,b,2\n"}},
 		{Options{}, []string{`{"k":1}` + "\n", `{"k":2}` + "\n"}},
+		{fruit, []string{gzipped("a:1\n"), gzipped("") + gzipped("b:2\n")}},
+		{fruit, flushed(t, "a:1\n", "b:2\n")},
+		{fruit, []string{zstded("a:1\n"), zstded("b:2\n")}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			pr, pw := io.Pipe()
@@ -35,6 +39,21 @@ func TestASlowPipeGivesShortReads(t *testing.T) {
 			}
 		})
 	}
+}
+
+// flushed returns what a gzip writer sends when it is flushed after each text.
+func flushed(t *testing.T, texts ...string) (sent []string) {
+	t.Helper()
+	var out strings.Builder
+	w := gzip.NewWriter(&out)
+	for _, text := range texts {
+		if _, err := io.WriteString(w, text); errors.Join(err, w.Flush()) != nil {
+			t.Fatal("cannot compress")
+		}
+		sent = append(sent, out.String())
+		out.Reset()
+	}
+	return sent
 }
 
 func TestASilentPipeYieldsToTheContext(t *testing.T) {
@@ -119,6 +138,16 @@ func TestTruncatedArchivesAreErrors(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestALaterGzipMemberIsChecked(t *testing.T) {
+	first, second := gzipped("a:1\n"), gzipped("b:2\n")
+	for size := 1; size < len(second); size++ {
+		if _, err := readAll(t, open(t, strings.NewReader(first+second[:size]), fruit)); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("cut to %d bytes: %v", size, err)
+		}
+	}
+	wantRowError(t, open(t, strings.NewReader(first+second[:len(second)-1]+"x"), fruit), 3, "checksum")
 }
 
 func TestAFailedReadDropsThePartialRow(t *testing.T) {
