@@ -115,28 +115,33 @@ func (g grid) headerAtTop() layout { return g.layoutAt(g.top(), true) }
 
 // findHeader decides on the header when columns are numbered. Titles are skipped
 // only above a header; otherwise a broken first row would pass for one.
-func (g grid) findHeader(opts Options) (l layout, sure bool) {
+func (g grid) findHeader(opts Options) (l layout, sure bool, err error) {
 	top := g.top()
 	row, below := g.rows[top], g.rows[top+1:]
 	full := filled(row) >= opts.minWidth() // or else it may be a title, with the table still to come
 	l = g.layoutAt(0, false)
 	switch {
 	case opts.Header == HeaderYes:
-		return g.headerAtTop(), full
+		return g.headerAtTop(), full, nil
 	case opts.Header == HeaderNo || len(row) < opts.minWidth():
-		return l, full
+		return l, full, nil
 	case top > 0:
 		l.advice = "a title is skipped only above a header"
 	}
 	evidence := evidenceColumns(opts, len(row))
 	if len(evidence) == 0 || !mayBeHeader(row, opts) || keyRecurs(row, below, opts) {
-		return l, full
+		return l, full, nil
 	}
-	if len(below) > 0 && slices.ContainsFunc(evidence, func(i int) bool { return labelOverData(row, below[0], i) }) {
-		return g.headerAtTop(), true
+	labels := slices.DeleteFunc(evidence, func(i int) bool { return len(below) == 0 || !labelOverData(row, below[0], i) })
+	switch {
+	case len(labels) == 1 && !slices.Contains(tableSeparators, g.separator):
+		// Only in CSV and its kin is a header far likelier than one bad cell, as in apple:five.
+		return g.headerAtTop(), true, fmt.Errorf("%s could be a header or a row: give --header yes or no", quote(g.lines[top].text))
+	case len(labels) > 0:
+		return g.headerAtTop(), true, nil
 	}
 	l.advice = fmt.Sprintf("if line %d is a header, give --header yes", g.lines[top].number)
-	return l, full && len(below) > 0
+	return l, full && len(below) > 0, nil
 }
 
 // keyRecurs is true if another row has the key of this one, which is then data.

@@ -123,24 +123,25 @@ func guessLayout(sample []line, opts Options) (l layout, sure bool, err error) {
 		// Columns are resolved next, which says what is missing and what there is.
 		return likeliestGrid(sample, separators, opts).headerAtTop(), false, nil
 	}
-	l, sure = likeliestGrid(sample, separators, opts).findHeader(opts)
-	return l, sure, nil
+	return likeliestGrid(sample, separators, opts).findHeader(opts)
 }
 
 // jsonStart matches an object or a list of them, but not a key such as {user}:1.
-var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"[^"]*"\s*:|^\s*[\[{]\s*$`)
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"(\\.|[^"\\])*"\s*:|^\s*[\[{]\s*$`)
 
 func isJSON(first string, opts Options) bool {
 	return opts.Separator == "" &&
 		(slices.Contains([]string{".jsonl", ".ndjson", ".json"}, opts.extension()) || jsonStart.MatchString(first))
 }
 
-// separatorsToTry puts first those that are least likely to be part of a cell.
+// tableSeparators has first those that are least likely to be part of a cell.
+var tableSeparators = []string{"\t", ";", ",", "|"}
+
 func separatorsToTry(opts Options) []string {
 	if opts.Separator != "" {
 		return []string{opts.separator()}
 	}
-	return []string{"\t", ";", ",", "|"}
+	return tableSeparators
 }
 
 // separatorHint reads the line "sep=;" that some programs write for Excel.

@@ -73,6 +73,9 @@ func TestLayouts(t *testing.T) {
 		{"", Options{}, "", ""},
 		{header, byName, "", "CSV, header on line 1"},
 		{body, byNumber, cleanEvents, "CSV, no header"},
+		{"fruit:n\nfig:3\n", Options{Separator: ":", Key: cols("1"), Value: "2", Header: HeaderYes}, "0 fig fig 3", `separated by ":", header on line 1`},
+		{"at:fruit:n\n7:fig:3\n", Options{Separator: ":", Key: cols("2"), Value: "3", Time: "1"}, "7 fig fig 3", `separated by ":", header on line 1`},
+		{"fruit;n\nfig;3\n", Options{Separator: ";", Key: cols("1"), Value: "2"}, "0 fig fig 3", `separated by ";", header on line 1`},
 		{gzipped("Title\n\n" + clean), byNumber, cleanEvents, "gzip, CSV, header on line 3, 1 title line skipped"},
 		{"Clicks, by, user, and, route\n" + clean, byName, cleanEvents, "CSV, header on line 2, 1 title line skipped"},
 		{"apple:5\nbanana:3\n", fruit, "0 apple apple 5 | 1 banana banana 3", `separated by ":", no header`},
@@ -92,6 +95,7 @@ func TestLayouts(t *testing.T) {
 		{"K,k\na,b\n", Options{Key: cols("k")}, "0 b b 1", "CSV, header on line 1"},
 		{"5\" disk,1\n", first, `0 5" disk 5" disk 1`, "CSV, no header"},
 		{"\"a,\n\"\"b\"\"\",7\nc,8\n", Options{Key: cols("2"), Field: cols("1")}, "0 7 a,\n\"b\" 1 | 1 8 c 1", "CSV, no header"},
+		{`{"a\"":"\\","b":true}`, Options{Key: cols(`a"`), Field: cols("b")}, `0 \ true 1`, "JSON Lines"},
 		{`{"id":9007199254740993}`, Options{}, "0 9007199254740993 9007199254740993 1", "JSON Lines"},
 	} {
 		t.Run(c.layout, func(t *testing.T) {
@@ -133,11 +137,15 @@ func TestBadInputNamesLineAndCause(t *testing.T) {
 		{"a:x\nb:3\na:4\n", fruit, 1, "not a number"},
 		{"20,ann,/home,many\n" + body, byNumber, 1, "not a number"},
 		{"a:x\n", fruit, 1, "--header yes"},
+		{"apple:five\nbanana:3\n", fruit, 1, `"apple:five" could be a header or a row: give --header yes or no`},
+		{"apple:five\nbanana:3\n", Options{Separator: ":", Key: cols("1")}, 1, "could be a header or a row"},
 		{"a\nb:3\n", fruit, 1, "only above a header"},
 
 		{cleanJSON + "\n{\"user\":\"a\",}", byName, 4, "valid JSON"},
 		{cleanJSON + "\n{}", byName, 4, `no member "user"`},
 		{`{"user":null}`, Options{}, 1, "a string or a number"},
+		{`{"user":[1]}`, Options{}, 1, "a string or a number"},
+		{`{"user":{}}`, Options{}, 1, "a string or a number"},
 		{"[\n" + cleanJSON, byName, 1, "JSON array"},
 	} {
 		t.Run(c.cause, func(t *testing.T) {
