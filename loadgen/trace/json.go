@@ -3,6 +3,7 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -11,64 +12,81 @@ import (
 // objects turns lines of JSON into rows. The members of the first object name
 // the columns.
 type objects struct {
-	names  []string
-	wanted []int // the columns to fill
-	values []gjson.Result
+	wanted []member
 	cells  []string
 }
 
-func newObjects(names []string, wanted []int) *objects {
-	return &objects{names: names, wanted: wanted, values: make([]gjson.Result, len(wanted)), cells: make([]string, len(names))}
+// member is a column to fill.
+type member struct {
+	column int
+	name   string
+	kind   byte // the first of its JSON text in the current line, or 0 if it is missing
+}
+
+func newObjects(names []string, columns []int) *objects {
+	o := &objects{cells: make([]string, len(names))}
+	for _, column := range columns {
+		o.wanted = append(o.wanted, member{column: column, name: names[column]})
+	}
+	return o
 }
 
 // split returns no cells for a blank line. The slice is valid until the next call.
 func (o *objects) split(line string) ([]string, error) {
-	if trim(line) == "" {
+	if line = trim(line); line == "" {
 		return nil, nil
 	}
-	clear(o.values)
-	err := eachMember(line, func(name, value gjson.Result) bool {
-		for i, column := range o.wanted {
-			if o.names[column] == name.Str {
-				o.values[i] = value
+	if err := checkObject(line); err != nil {
+		return nil, err
+	}
+	// Raw, a number is neither parsed twice nor rounded to a float64.
+	gjson.Result{Type: gjson.JSON, Raw: line}.ForEachRaw(func(name, raw string) bool {
+		for i := range o.wanted {
+			if m := &o.wanted[i]; m.name == name {
+				m.kind, o.cells[m.column] = raw[0], unquote(raw)
 			}
 		}
 		return true
 	})
-	if err != nil {
-		return nil, err
-	}
-	for i, column := range o.wanted {
-		switch value := &o.values[i]; {
-		case value.Raw == "":
-			return nil, fmt.Errorf("the object has no member %s", quote(o.names[column]))
-		case value.Type == gjson.Null || value.Type == gjson.JSON:
-			return nil, fmt.Errorf("member %s must be a string or a number, not %s", quote(o.names[column]), quote(value.Raw))
-		case value.Type == gjson.String:
-			o.cells[column] = value.Str
-		default:
-			o.cells[column] = value.Raw // a float64 would round long numbers
+	for i := range o.wanted {
+		m := &o.wanted[i]
+		switch m.kind {
+		case 0:
+			return nil, fmt.Errorf("the object has no member %s", quote(m.name))
+		case 'n', '{', '[':
+			return nil, fmt.Errorf("member %s must be a string or a number, not %s", quote(m.name), quote(o.cells[m.column]))
 		}
+		m.kind = 0
 	}
 	return o.cells, nil
 }
 
-func memberNames(line string) ([]string, error) {
-	var names []string
-	err := eachMember(line, func(name, _ gjson.Result) bool {
-		names = append(names, name.Str)
-		return true
-	})
-	return names, err
+// unquote returns the text of a valid JSON string, and any other value as it is.
+func unquote(raw string) string {
+	switch {
+	case raw[0] != '"':
+		return raw
+	case strings.IndexByte(raw, '\\') < 0:
+		return raw[1 : len(raw)-1]
+	default:
+		return gjson.Parse(raw).Str
+	}
 }
 
-func eachMember(line string, visit func(name, value gjson.Result) bool) error {
-	switch line = trim(line); {
+func memberNames(line string) ([]string, error) {
+	line = trim(line)
+	if err := checkObject(line); err != nil {
+		return nil, err
+	}
+	return slices.Collect(gjson.Parse(line).KeysRaw()), nil
+}
+
+func checkObject(line string) error {
+	switch {
 	case strings.HasPrefix(line, "["):
 		return errors.New("this is a JSON array, but a trace has one object a line: convert it with jq -c '.[]'")
 	case !strings.HasPrefix(line, "{") || !gjson.Valid(line):
 		return fmt.Errorf("the line is not one whole, valid JSON object: %s", quote(line))
 	}
-	gjson.Parse(line).ForEach(visit)
 	return nil
 }
