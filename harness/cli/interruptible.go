@@ -6,30 +6,36 @@ import (
 	"io"
 )
 
-// An interruptible writer gives up when its context is done, so that Ctrl-C works
-// while a pager is not reading. Nothing can stop the write itself, whose
-// goroutine then stays until the process ends.
+// await gives up on a call when the context is done. Nothing can stop a call that
+// waits for the other end of a pipe, so its goroutine stays until the process ends.
+func await[T any](ctx context.Context, call func() (T, error)) (none T, _ error) {
+	if ctx.Err() != nil {
+		return none, context.Cause(ctx)
+	}
+	var (
+		done  = make(chan struct{})
+		value T
+		err   error
+	)
+	go func() {
+		defer close(done)
+		value, err = call()
+	}()
+	select {
+	case <-done:
+		return value, err
+	case <-ctx.Done():
+		return none, context.Cause(ctx)
+	}
+}
+
+// An interruptible writer lets Ctrl-C work while a pager is not reading.
 type interruptible struct {
 	ctx context.Context
 	w   io.Writer
 }
 
 func (i interruptible) Write(p []byte) (int, error) {
-	if i.ctx.Err() != nil {
-		return 0, context.Cause(i.ctx)
-	}
-	done, own := make(chan error, 1), bytes.Clone(p)
-	go func() {
-		_, err := i.w.Write(own)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if err != nil {
-			return 0, err
-		}
-		return len(p), nil
-	case <-i.ctx.Done():
-		return 0, context.Cause(i.ctx)
-	}
+	own := bytes.Clone(p) // the write may outlive this call
+	return await(i.ctx, func() (int, error) { return i.w.Write(own) })
 }

@@ -97,7 +97,7 @@ func (f *commonJobFlags) config(in *invocation) (c harness.Config, err error) {
 		StringKeys: f.KeyType == "string", Duration: time.Duration(f.Duration), Rate: float64(f.Rate),
 	}
 	if f.Input != "" {
-		c.Trace = f.trace(in.In)
+		c.Trace = f.trace(in)
 	} else if f.Duration == 0 {
 		c.Load.Events = cmp.Or(c.Load.Events, defaultEvents)
 	}
@@ -132,9 +132,12 @@ func (f *commonJobFlags) checkUse(in *invocation) error {
 	return nil
 }
 
-func (f *commonJobFlags) trace(stdin io.Reader) *harness.Trace {
+func (f *commonJobFlags) trace(in *invocation) *harness.Trace {
 	t := &harness.Trace{
-		Open: func() (io.ReadCloser, error) { return os.Open(f.Input) },
+		Open: func() (io.ReadCloser, error) {
+			// Opening a FIFO waits for its writer.
+			return await(in.ctx, func() (io.ReadCloser, error) { return os.Open(f.Input) })
+		},
 		Options: trace.Options{
 			Name: f.Input, Separator: f.Separator, Header: trace.Header(f.Header), Key: f.Key, Field: f.Field,
 			Value: f.Value, Time: f.Time, TimeUnit: f.TimeUnit, TimeFormat: f.TimeFormat, Repeat: int(f.Repeat),
@@ -144,7 +147,7 @@ func (f *commonJobFlags) trace(stdin io.Reader) *harness.Trace {
 	info, err := os.Stat(f.Input)
 	t.Once = f.Input == "-" || err == nil && !info.Mode().IsRegular() || slices.Contains([]string{"/dev", "/dev/fd"}, filepath.Dir(f.Input))
 	if f.Input == "-" {
-		t.Open = func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }
+		t.Open = func() (io.ReadCloser, error) { return io.NopCloser(in.In), nil }
 	}
 	return t
 }

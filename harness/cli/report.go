@@ -65,7 +65,7 @@ Examples:
 }
 
 func (c *compareCommand) Run(in *invocation) error {
-	sides, err := c.load(c.Old, c.New)
+	sides, err := c.load(in, c.Old, c.New)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ Examples:
 }
 
 func (r *reportCommand) Run(in *invocation) error {
-	parts, err := r.load(r.Results...)
+	parts, err := r.load(in, r.Results...)
 	if err != nil {
 		return err
 	}
@@ -105,12 +105,12 @@ func (r *reportCommand) Run(in *invocation) error {
 }
 
 // load reads saved results. Of several, none may be where the outcome will go.
-func (o resultFlags) load(paths ...string) (results []*reports.Result, err error) {
+func (o resultFlags) load(in *invocation, paths ...string) (results []*reports.Result, err error) {
 	for _, path := range paths {
 		if len(paths) > 1 && o.Out != "" && (sameFile(path, o.Out) || sameFile(path, filepath.Join(o.Out, folder.ResultFile))) {
 			return nil, fmt.Errorf("--out would replace %s, which is being read; choose another folder", path)
 		}
-		result, err := folder.Load(path)
+		result, err := await(in.ctx, func() (*reports.Result, error) { return folder.Load(path) })
 		if err != nil {
 			return nil, err
 		}
