@@ -12,7 +12,6 @@ import (
 
 	"github.com/keystress/keystress/harness"
 	"github.com/keystress/keystress/harness/bench"
-	"github.com/keystress/keystress/harness/internal/profiling"
 	"github.com/keystress/keystress/reports"
 )
 
@@ -99,7 +98,7 @@ func (b *benchCommand) refuse(in *invocation) error {
 	case b.Checked && b.NoVerify:
 		return errors.New("--checked cannot be combined with --no-verify")
 	}
-	return profiling.Validate(b.Profile)
+	return nil
 }
 
 func (b *benchCommand) matrix(in *invocation) (m bench.Matrix, err error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/internal/profiling"
 	"github.com/keystress/keystress/harness/workload"
 	"github.com/keystress/keystress/reports"
 )
@@ -113,7 +114,11 @@ func (in *invocation) run(args []string) error {
 		kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.WithHyphenPrefixedParameters(true),
-		kong.Vars{"workload": "clicks", "backend": in.Backends[0].Name, "backends": names(in.Backends, backendName), "workloads": names(in.workloads(), workloadName)},
+		kong.Vars{
+			"workload": "clicks", "workloads": names(in.workloads(), workloadName),
+			"backend": in.Backends[0].Name, "backends": names(in.Backends, backendName),
+			"profiles": strings.Join(profiling.Kinds(), ", "),
+		},
 	)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/keystress/keystress/harness/internal/profiling"
 	"github.com/keystress/keystress/reports"
 	"github.com/keystress/keystress/reports/benchtext"
 	"github.com/keystress/keystress/reports/folder"
@@ -25,8 +26,13 @@ type outputFlags struct {
 
 // profileFlags are for the commands that put load on a job.
 type profileFlags struct {
-	Profile []string `group:"Output" placeholder:"KIND" enum:"cpu,heap,allocs,mutex,block,goroutine,trace" help:"Take any of the profiles cpu, heap, allocs, mutex, block, goroutine and trace, into --out (default: keystress-profiles)."`
+	Profile profileKinds `group:"Output" placeholder:"KIND" help:"Take profiles into --out (default: keystress-profiles). Any of: ${profiles}."`
 }
+
+type profileKinds []string
+
+// Validate is called by kong.
+func (k profileKinds) Validate() error { return profiling.Validate(k) }
 
 // These folders take what must not be lost, when there is no --out.
 const (

@@ -40,12 +40,17 @@ var kinds = []kind{
 	{"allocs", "mem.pprof", "allocs.pprof", profile.MemProfileAllocs},
 }
 
+// Kinds names the profiles that can be asked for.
+func Kinds() (names []string) {
+	for _, k := range kinds {
+		names = append(names, k.name)
+	}
+	return names
+}
+
 // Validate returns an error unless every name is a kind of profile.
 func Validate(names []string) error {
-	var known []string
-	for _, k := range kinds {
-		known = append(known, k.name)
-	}
+	known := Kinds()
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no profile %.40q; choose from %s", name, strings.Join(known, ", "))
