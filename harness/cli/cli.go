@@ -56,6 +56,16 @@ func (p Program) Main() int {
 	return p.Run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr})
 }
 
+const description = `Stress and correctness testing for keyed state.
+
+Examples:
+
+	keystress demo
+	keystress run --backend pebble --workload mixed
+	keystress run --input orders.csv --key customer
+
+Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, 130 interrupted.`
+
 type commands struct {
 	Run        runCommand        `cmd:"" help:"Push load through the keyed runtime, and check every read."`
 	Verify     verifyCommand     `cmd:"" help:"Search for broken promises with generated cases."`
@@ -106,10 +116,13 @@ func (in *invocation) run(args []string) error {
 	if len(args) == 0 || args[0] == "help" {
 		args = append(slices.Clone(args[min(len(args), 1):]), "--help")
 	}
+	if args[0] == "--version" {
+		args = []string{"version"}
+	}
 	helped := false
 	parser, err := kong.New(new(commands),
 		kong.Name(in.Name),
-		kong.Description("Stress and correctness testing for keyed state.\n\nExit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive, 130 interrupted."),
+		kong.Description(description),
 		kong.Writers(in.Out, in.Err),
 		kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
@@ -126,7 +139,7 @@ func (in *invocation) run(args []string) error {
 	if in.parsed, err = parser.Parse(args); helped {
 		return nil
 	} else if err != nil {
-		return err
+		return explainDash(err, args)
 	}
 	return in.parsed.Run(in)
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/agext/levenshtein"
+	"github.com/alecthomas/kong"
 
 	"github.com/keystress/keystress/harness"
 	"github.com/keystress/keystress/harness/workload"
@@ -31,16 +33,44 @@ func names[T any](all []T, name func(T) string) string {
 
 // find returns the item with a name, or an error that suggests the nearest.
 func find[T any](what, wanted string, all []T, name func(T) string) (found T, err error) {
-	hint, nearest := `"keystress list" shows them all`, 1+max(len(wanted)/3, 2)
+	const few = 10
+	hint, nearest := "choose from "+names(all, name), 1+max(len(wanted)/3, 2)
+	if len(all) > few {
+		hint = `"keystress list" shows them all`
+	}
 	for _, item := range all {
 		if name(item) == wanted {
 			return item, nil
 		}
-		if d := levenshtein.Distance(strings.ToLower(wanted), name(item), nil); d < nearest {
-			hint, nearest = fmt.Sprintf("did you mean %q?", name(item)), d
+		if d := distance(strings.ToLower(wanted), name(item)); d < nearest {
+			hint, nearest = suggest(name(item)), d
 		}
 	}
 	return found, fmt.Errorf("there is no %s %.80q; %s", what, wanted, hint)
+}
+
+func suggest(name string) string { return fmt.Sprintf("did you mean %q?", name) }
+
+// distance counts edits, but takes a word of the name, as rocksdb is of flink-rocksdb, for near.
+func distance(typed, name string) int {
+	if slices.Contains(strings.Split(name, "-"), typed) {
+		return 1
+	}
+	return levenshtein.Distance(typed, name, nil)
+}
+
+// explainDash rewords the error for -events, which kong takes for -e and then
+// suggests -h. Go's own tools have such flags.
+func explainDash(err error, args []string) error {
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && strings.HasPrefix(err.Error(), "unknown flag") {
+		for _, arg := range args {
+			typed, _, _ := strings.Cut(arg, "=")
+			if slices.ContainsFunc(parse.Context.Flags(), func(f *kong.Flag) bool { return typed == "-"+f.Name }) {
+				return fmt.Errorf("unknown flag %s, %s", typed, suggest("-"+typed))
+			}
+		}
+	}
+	return err
 }
 
 func (p Program) findBackend(name string) (harness.Backend, error) {

@@ -77,6 +77,13 @@ type selftestCommand struct {
 	caseFlags
 }
 
+func (*selftestCommand) Help() string {
+	return `Examples:
+
+	keystress selftest --backend pebble
+	keystress selftest --fault expires-late`
+}
+
 func (s *selftestCommand) Run(in *invocation) error {
 	return s.run(in, func(c harness.Cases) (*reports.Result, error) {
 		progress, finish := in.progress("faults", int64(len(fault.All())))
