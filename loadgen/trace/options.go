@@ -37,7 +37,7 @@ type Options struct {
 	Time  string   // empty: row i has time i
 
 	// TimeUnit is the unit of times that are numbers: s, ms, us or ns. Empty
-	// means ms, and refuses 1.234, which could be a whole number with a grouping dot.
+	// means ms, and refuses a fraction, which suggests seconds or a spreadsheet's days.
 	TimeUnit string
 	// TimeFormat is "dmy" or "mdy", to settle dates such as 01/02/2024, or a
 	// layout of package time. Empty accepts the spellings that are not ambiguous.

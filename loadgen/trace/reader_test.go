@@ -43,7 +43,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"tabs":                strings.ReplaceAll(clean, ",", "\t"),
 		"bars":                strings.ReplaceAll(clean, ",", "|"),
 		"padding":             strings.ReplaceAll(clean, ",", " , "),
-		"decimal commas":      "time;user;route;clicks\n20,5;ann;/home;5,0\n10,0;zoë;/cart;-3,0\n",
+		"decimal commas":      "time;user;route;clicks\n20,0;ann;/home;5,0\n10,0;zoë;/cart;-3,0\n",
 		"header in capitals":  strings.ToUpper(header) + body,
 		"quotes":              `"time","user", "route","clicks"` + "\n" + `"20","ann","/home","5"` + "\n10,\"zoë\",/cart,-3\n",
 		"empty rows":          "\n,,,\n" + header + " \n" + `"","",""` + "\n" + body + ",,,\n\n",

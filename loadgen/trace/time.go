@@ -9,10 +9,11 @@ import (
 
 // These errors continue a sentence that starts with the cell.
 var (
-	errNotTime   = errors.New("is not a number or a date in a known spelling: give its layout with --time-format")
-	errDateOrder = errors.New("could have the day or the month first: give --time-format dmy or mdy")
-	errTimeMark  = errors.New("could be a decimal or have a thousands separator: give --time-unit if it is a decimal")
-	errZoneName  = errors.New("has a zone name, which can mean several offsets: write one such as +01:00")
+	errNotTime      = errors.New("is not a number or a date in a known spelling: give its layout with --time-format")
+	errDateOrder    = errors.New("could have the day or the month first: give --time-format dmy or mdy")
+	errTimeMark     = errors.New("could be a decimal or have a thousands separator: give --time-unit if it is a decimal")
+	errTimeFraction = errors.New("has a fraction, so may not be milliseconds: give --time-unit, or save a spreadsheet's day numbers as dates")
+	errZoneName     = errors.New("has a zone name, which can mean several offsets: write one such as +01:00")
 )
 
 // unitShifts holds the power of ten that turns each unit into milliseconds.
@@ -74,9 +75,12 @@ func (p *timeParser) parse(cell string) (int64, error) {
 	if mayBeGrouped(cell) && !p.unitGiven {
 		return 0, errTimeMark
 	}
-	ms, _, err := parseNumber(cell, p.shift)
+	ms, exact, err := parseNumber(cell, p.shift)
 	if p.sawDate = errors.Is(err, errNotNumber); p.sawDate {
 		return p.parseDate(cell)
+	}
+	if err == nil && !exact && !p.unitGiven {
+		return 0, errTimeFraction
 	}
 	return ms, err
 }
