@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/keystress/keystress/engines/script"
+	"github.com/keystress/keystress/harness/internal/await"
 	"github.com/keystress/keystress/properties"
 	"github.com/keystress/keystress/properties/fault"
 	"github.com/keystress/keystress/properties/promise"
@@ -129,7 +130,7 @@ func saveCase(v *reports.Violation, failure *properties.Failure, dir string, b B
 func Replay(ctx context.Context, c Cases, files []string) (*reports.Result, error) {
 	var all [][]*script.Case
 	for _, file := range files {
-		cases, err := script.ReadFile(file)
+		cases, err := await.Call(ctx, func() ([]*script.Case, error) { return script.ReadFile(file) })
 		if err != nil {
 			return nil, err
 		}

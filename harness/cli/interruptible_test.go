@@ -15,7 +15,7 @@ import (
 )
 
 func TestOneInterruptEndsTheWaitForAFIFO(t *testing.T) {
-	for _, args := range [][]string{{"run", "--input"}, {"report"}} {
+	for _, args := range [][]string{{"run", "--input"}, {"report"}, {"replay"}} {
 		t.Run(args[0], func(t *testing.T) {
 			fifo := filepath.Join(t.TempDir(), "fifo")
 			if err := syscall.Mkfifo(fifo, 0o600); err != nil {

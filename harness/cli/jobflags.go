@@ -12,6 +12,7 @@ import (
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/internal/await"
 	"github.com/keystress/keystress/loadgen"
 	"github.com/keystress/keystress/loadgen/trace"
 )
@@ -136,7 +137,7 @@ func (f *commonJobFlags) trace(in *invocation) *harness.Trace {
 	t := &harness.Trace{
 		Open: func() (io.ReadCloser, error) {
 			// Opening a FIFO waits for its writer.
-			return await(in.ctx, func() (io.ReadCloser, error) { return os.Open(f.Input) })
+			return await.Call(in.ctx, func() (io.ReadCloser, error) { return os.Open(f.Input) })
 		},
 		Options: trace.Options{
 			Name: f.Input, Separator: f.Separator, Header: trace.Header(f.Header), Key: f.Key, Field: f.Field,

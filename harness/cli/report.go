@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/internal/await"
 	"github.com/keystress/keystress/reports"
 	"github.com/keystress/keystress/reports/compare"
 	"github.com/keystress/keystress/reports/folder"
@@ -110,7 +111,7 @@ func (o resultFlags) load(in *invocation, paths ...string) (results []*reports.R
 		if len(paths) > 1 && o.Out != "" && (sameFile(path, o.Out) || sameFile(path, filepath.Join(o.Out, folder.ResultFile))) {
 			return nil, fmt.Errorf("--out would replace %s, which is being read; choose another folder", path)
 		}
-		result, err := await(in.ctx, func() (*reports.Result, error) { return folder.Load(path) })
+		result, err := await.Call(in.ctx, func() (*reports.Result, error) { return folder.Load(path) })
 		if err != nil {
 			return nil, err
 		}

@@ -31,7 +31,7 @@ func (f *caseFlags) run(in *invocation, command func(harness.Cases) (*reports.Re
 
 type verifyCommand struct {
 	Seed   uint64           `default:"1" help:"The same seed gives the same cases."`
-	Budget span             `placeholder:"TIME" help:"Search for this long (default: 1,600 cases, or 25s if that comes first)."`
+	Budget span             `placeholder:"TIME" help:"Search for this long (default: 1,600 cases, and more while a witness is missing)."`
 	Cases  count            `placeholder:"N" help:"Stop after this many cases."`
 	Shard  properties.Shard `placeholder:"I/N" help:"Run part I of a campaign that is split into N parts."`
 	Only   string           `placeholder:"PROMISE" help:"Run only the cases aimed at one promise, such as loops."`
