@@ -159,6 +159,17 @@ type Table interface {
 	Snapshot() (Snapshot, error)
 }
 
+// A Pager is a [Table] that gains from giving many entries in one call. Loops then
+// use it in place of First and Next, and a Get of the entry that a loop is at is
+// answered from the page.
+type Pager interface {
+	// Page fills the start of page with the entries that Next would give, or from
+	// the first on if after is nil. It gives at least one if there is any, and more
+	// is false only if no other follows. It is a call like Next as to concurrency
+	// and the lifetime of bytes.
+	Page(key, after []byte, page []Entry) (n int, more bool, err error)
+}
+
 // A Batcher is a [Table] that gains from knowing that a run of calls is coming.
 // Its methods change no answer, and are calls like Get as to concurrency and the
 // lifetime of bytes.

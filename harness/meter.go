@@ -43,10 +43,7 @@ func attach[K loadgen.Key](job *loadJob[K], f *feed[K], c Config, monitor *monit
 	}
 	m := &meter{stopwatch: newStopwatch(c.Load.Events, c.Rate, due), profiler: profiler, monitor: monitor}
 	f.stopwatch = m.stopwatch
-	operator := job.Operator
-	job.Operator = func() workload.Operator[K] {
-		return &timedOperator[K]{inner: operator(), meter: m, first: f.first, mask: m.stopwatch.stride() - 1}
-	}
+	job.OnOpen = func(s *keyed.Subtask) { m.watchSubtask(s, f.first) }
 	job.Backend = m.watchBackend(job.Backend)
 	monitor.also(m.sample)
 	return m, nil
@@ -135,31 +132,15 @@ func (m *meter) report(run *reports.Run) (err error) {
 	return err
 }
 
-// A timedOperator tells a meter of sampled events, and of the end of the load.
-type timedOperator[K loadgen.Key] struct {
-	inner workload.Operator[K]
-	first int64 // the position that the run starts at
-	mask  int64
-	meter *meter
-}
-
-func (o *timedOperator[K]) Open(s *keyed.Subtask) error {
-	o.meter.mu.Lock()
-	o.meter.subtasks = append(o.meter.subtasks, s)
-	o.meter.mu.Unlock()
+// watchSubtask has a subtask tell of sampled events, and of the end of the load.
+// First is the position that the run starts at.
+func (m *meter) watchSubtask(s *keyed.Subtask, first int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.subtasks = append(m.subtasks, s)
+	s.OnEvery(first, m.stopwatch.strideBits, func(position int64) { m.stopwatch.handled(position - first) })
 	s.OnFinish(func() error {
-		o.meter.end()
+		m.end()
 		return nil
 	})
-	return o.inner.Open(s)
-}
-
-func (o *timedOperator[K]) Process(c *workload.Context[K], e loadgen.Event[K]) error {
-	position := c.Position() - o.first
-	if position&o.mask != 0 {
-		return o.inner.Process(c, e)
-	}
-	err := o.inner.Process(c, e)
-	o.meter.stopwatch.handled(position)
-	return err
 }

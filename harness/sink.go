@@ -92,7 +92,7 @@ type sink[K loadgen.Key] struct {
 	_ [64]byte // keeps another subtask's sums off this cache line
 }
 
-func (s *sink[K]) Write(o keyed.Output[K, workload.Output[K]]) error {
+func (s *sink[K]) Write(o *keyed.Output[K, workload.Output[K]]) error {
 	s.Digest += workload.Hash(o.Key, o.Position, o.Value)
 	s.Outputs++
 	if s.out == nil {
@@ -101,7 +101,7 @@ func (s *sink[K]) Write(o keyed.Output[K, workload.Output[K]]) error {
 	return s.print(o)
 }
 
-func (s *sink[K]) print(o keyed.Output[K, workload.Output[K]]) error {
+func (s *sink[K]) print(o *keyed.Output[K, workload.Output[K]]) error {
 	key := s.showKey(o.Key)
 	output := make(workload.Output[string], len(o.Value))
 	for i, entry := range o.Value {

@@ -48,7 +48,7 @@ func (s *Subtask) Sweep() error {
 	if s.expires && s.err == nil {
 		done := make(chan struct{})
 		s.requestSweep(done)
-		s.endTurn()
+		s.giveWay()
 		select {
 		case <-done:
 		case <-s.ctx.Done():

@@ -1,58 +1,128 @@
 package keyed
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/internal/pool"
 )
 
-// A cursor walks the stored entries of one key. All that it holds is the last
-// field it reached, so no write and no sweep can invalidate it.
+const maxPage = 64
+
+// A cursor walks the stored entries of one key, a page at a time. The page is the
+// table's own bytes, and is given up before any other call on the table. The cursor
+// then holds only the last field it reached, so no write and no sweep can leave it stale.
 type cursor struct {
-	state   *state
-	key     []byte
-	field   []byte
-	started bool
+	state    *state
+	key      []byte
+	record   int64 // that it was opened in
+	pageSize int
+	at, end  int    // in the state's page; end is 0 unless the cursor holds that
+	more     bool   // whether anything may follow the page
+	last     []byte // nil until a page has been given up
+	buffer   []byte // for last
+
+	mapLoop
 }
 
-func (s *state) openCursor() cursor {
-	c := cursor{state: s, key: s.sub.key}
-	if n := len(s.idleCursors); n > 0 {
-		c.field, s.idleCursors = s.idleCursors[n-1], s.idleCursors[:n-1]
+func (s *state) openCursor(key []byte, pageSize int) (c *cursor) {
+	if n := len(s.idleCursors) - 1; n >= 0 {
+		c, s.idleCursors = s.idleCursors[n], s.idleCursors[:n]
+	} else {
+		c = &cursor{state: s, buffer: []byte{}}
 	}
+	c.key, c.last, c.record, c.pageSize, c.more = key, nil, s.sub.record, pageSize, true
 	return c
 }
 
-func (c *cursor) close() { c.state.idleCursors = append(c.state.idleCursors, c.field) }
-
-// next moves to the next stored entry, expired or not, and leaves it in the
-// state's entry.
-func (c *cursor) next() (found bool, err error) {
+func (c *cursor) close() {
 	s := c.state
-	if c.started {
-		found, err = s.Table.Next(c.key, c.field, &s.entry)
-	} else {
-		found, err = s.Table.First(c.key, &s.entry)
+	if s.reader == c {
+		s.reader, c.end = nil, 0
 	}
-	if err != nil {
-		return false, s.halt(err)
-	}
-	if !found {
-		return false, nil
-	}
-	if c.started && !ascending(c.field, s.entry.Field) {
-		return false, s.fail(fmt.Errorf("%w: the field after %q cannot be %q", engines.ErrContract, c.field, s.entry.Field))
-	}
-	c.field, c.started = pool.Set(c.field, s.entry.Field), true
-	return true, nil
+	s.idleCursors = append(s.idleCursors, c)
 }
 
-// ascending reports whether a sorts before b, without a call for fields of one word.
-func ascending(a, b []byte) bool {
-	if len(a) == 8 && len(b) == 8 {
-		return binary.BigEndian.Uint64(a) < binary.BigEndian.Uint64(b)
+// table returns the state's table for a call, which ends the life of any page.
+func (s *state) table() engines.Table {
+	if s.reader != nil {
+		s.reader.release()
 	}
-	return string(a) < string(b)
+	return s.Table
+}
+
+func (s *state) releasePage() { _ = s.table() }
+
+func (c *cursor) release() {
+	if c.at+1 < c.end {
+		c.pageSize = 1 // reading ahead was in vain
+	}
+	c.buffer = pool.Set(c.buffer, c.state.page[c.at].Field)
+	c.state.reader, c.last, c.end, c.more = nil, c.buffer, 0, true
+}
+
+// field gives up the page, and returns a copy of the field that the cursor is at.
+func (c *cursor) field() []byte {
+	c.state.releasePage()
+	return c.last
+}
+
+// atEnd reports whether the cursor is known to be at the last entry.
+func (c *cursor) atEnd() bool { return c.at+1 >= c.end && !c.more }
+
+// next moves to the next stored entry, expired or not. It is nil if there is none.
+func (c *cursor) next() (*engines.Entry, error) {
+	switch {
+	case c.at+1 < c.end:
+		c.at++
+		return &c.state.page[c.at], nil
+	case c.more:
+		return c.turnPage()
+	}
+	return nil, nil
+}
+
+func (c *cursor) turnPage() (*engines.Entry, error) {
+	s := c.state
+	if c.end == c.pageSize {
+		c.pageSize = min(2*c.pageSize, maxPage)
+	}
+	if len(s.page) < c.pageSize {
+		s.releasePage()
+		s.page = make([]engines.Entry, c.pageSize)
+	}
+	n, err := c.fill(s.table())
+	if err != nil {
+		return nil, s.halt(err)
+	}
+	if n == 0 {
+		return nil, nil
+	}
+	if field := s.page[n-1].Field; c.last != nil && string(field) <= string(c.last) {
+		return nil, s.halt(fmt.Errorf("%w: the field after %q cannot be %q", engines.ErrContract, c.last, field))
+	}
+	s.reader, c.at, c.end = c, 0, n
+	return &s.page[0], nil
+}
+
+func (c *cursor) fill(table engines.Table) (n int, err error) {
+	s, found := c.state, false
+	switch {
+	case s.pager != nil:
+		n, c.more, err = s.pager.Page(c.key, c.last, s.page[:c.pageSize])
+		return n, err
+	case c.last == nil:
+		found, err = table.First(c.key, &s.page[0])
+	default:
+		found, err = table.Next(c.key, c.last, &s.page[0])
+	}
+	if found {
+		n = 1
+	}
+	return n, err
+}
+
+// atField reports whether the page's reader is at a field of the record's key.
+func (s *state) atField(field []byte) bool {
+	return s.reader.record == s.sub.record && s.pager != nil && pool.Equal(s.page[s.reader.at].Field, field)
 }

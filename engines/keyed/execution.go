@@ -43,7 +43,7 @@ func open[In, K, Out any](ctx context.Context, job Job[In, K, Out]) (*execution[
 	for i := range job.Parallelism {
 		s := newSubtask(x.ctx, i, job.Parallelism, x.backend)
 		s.cleaner = cleaner{background: job.Cleanup == Background, requests: make(chan sweepRequest, 1)}
-		w := &worker[In, K, Out]{Context: Context[K, Out]{sub: s}, keyBy: job.KeyBy, keyGroups: job.KeyGroups}
+		w := &worker[In, K, Out]{Context: Context[K, Out]{sub: s, output: Output[K, Out]{Subtask: i}}, keyBy: job.KeyBy, keyGroups: job.KeyGroups}
 		x.workers = append(x.workers, w)
 		x.helpers.Go(func() { x.clean(s) })
 		if x.check(w.open(&job)) != nil {

@@ -21,6 +21,8 @@ type Job[In, K, Out any] struct {
 	KeyBy  Selector[In, K]
 	// Operator is called once for each subtask.
 	Operator func() Operator[In, K, Out]
+	// OnOpen, if set, is called just before each operator's Open, and may add hooks.
+	OnOpen func(*Subtask)
 	// Sink is called once for each subtask. Without it, outputs are dropped.
 	Sink func(subtask int) Sink[K, Out]
 
@@ -89,8 +91,8 @@ type Output[K, Out any] struct {
 // A Sink takes the outputs of one subtask, on that subtask's goroutine.
 type Sink[K, Out any] interface {
 	// Write is called from inside Emit, so an operator may reuse what it emitted
-	// if its sink keeps no reference.
-	Write(Output[K, Out]) error
+	// if its sink keeps no reference. It neither keeps nor changes the output itself.
+	Write(*Output[K, Out]) error
 	// Flush is called after each batch of records.
 	Flush() error
 }
@@ -107,10 +109,10 @@ type funcSink[K, Out any] struct {
 	write func(Output[K, Out]) error
 }
 
-func (s *funcSink[K, Out]) Write(output Output[K, Out]) error {
+func (s *funcSink[K, Out]) Write(output *Output[K, Out]) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.write(output)
+	return s.write(*output)
 }
 
 func (s *funcSink[K, Out]) Flush() error { return nil }

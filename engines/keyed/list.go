@@ -81,13 +81,14 @@ func (l *List[T]) AppendTo(dst []T) ([]T, error) {
 func (l *List[T]) load() error {
 	s := l.state
 	l.elements, l.bytes = l.elements[:0], l.bytes[:0]
-	c := s.openCursor()
+	c := s.openCursor(s.sub.key, maxPage)
 	defer c.close()
 	for {
-		if found, err := c.next(); !found {
+		e, err := c.next()
+		if e == nil {
 			return err
 		}
-		l.elements = append(l.elements, element{keep(&l.bytes, c.field), keep(&l.bytes, s.entry.Value), s.entry.Stamp})
+		l.elements = append(l.elements, element{keep(&l.bytes, e.Field), keep(&l.bytes, e.Value), e.Stamp})
 	}
 }
 

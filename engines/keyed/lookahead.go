@@ -24,7 +24,7 @@ func (w *worker[In, K, Out]) encodeKeys(records []envelope[In, K]) ([][]byte, er
 			if i > 0 {
 				break
 			}
-			w.key, w.position, w.timer, w.inRecord = records[i].key, records[i].position, false, true
+			w.take(records[i].key, records[i].position, false)
 			return nil, encodingError("key", size, engines.MaxKey, err)
 		}
 		a.bytes, a.keys = grown, append(a.keys, grown[start:len(grown):len(grown)])
@@ -58,14 +58,14 @@ func (s *Subtask) endBatch() {
 }
 
 func (s *state) beginBatch(keys [][]byte) error {
-	if table, ok := s.Table.(engines.Batcher); ok {
+	if table, ok := s.table().(engines.Batcher); ok {
 		return s.fail(table.BeginBatch(keys))
 	}
 	return nil
 }
 
 func (s *state) endBatch() {
-	if table, ok := s.Table.(engines.Batcher); ok {
+	if table, ok := s.table().(engines.Batcher); ok {
 		table.EndBatch()
 	}
 }

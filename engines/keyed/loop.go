@@ -3,6 +3,8 @@ package keyed
 import (
 	"fmt"
 	"iter"
+
+	"github.com/keystress/keystress/engines"
 )
 
 // An Entry is a field of a map with its value.
@@ -30,110 +32,131 @@ func (m *Map[F, V]) Fields() iter.Seq2[F, error] {
 
 // loop runs a loop that was asked for during record.
 func (m *Map[F, V]) loop(record int64, yield func(Entry[F, V], error) bool) {
-	l := m.state.openLoop(record)
-	defer l.close()
-	for l.step() {
-		field, err := m.fields.Decode(l.field)
+	c := m.state.openLoop(record)
+	defer c.closeLoop()
+	for e := c.step(); e != nil; e = c.step() {
+		field, err := m.fields.Decode(e.Field)
 		if err != nil {
-			l.err = m.state.undecoded(err)
+			c.err = m.state.undecoded(err)
 			break
 		}
-		value, err := m.values.Decode(l.value)
+		value, err := m.values.Decode(e.Value)
 		if err != nil {
-			l.err = m.state.undecoded(err)
+			c.err = m.state.undecoded(err)
 			break
 		}
 		if !yield(Entry[F, V]{field, value}, nil) {
 			return
 		}
 	}
-	if l.err != nil {
-		yield(Entry[F, V]{}, l.err)
+	if c.err != nil {
+		yield(Entry[F, V]{}, c.err)
 	}
 }
 
 func (m *Map[F, V]) loopFields(record int64, yield func(F, error) bool) {
-	l := m.state.openLoop(record)
-	defer l.close()
-	for l.step() {
-		field, err := m.fields.Decode(l.field)
+	c := m.state.openLoop(record)
+	defer c.closeLoop()
+	for e := c.step(); e != nil; e = c.step() {
+		field, err := m.fields.Decode(e.Field)
 		if err != nil {
-			l.err = m.state.undecoded(err)
-		} else if !yield(field, nil) {
+			c.err = m.state.undecoded(err)
+			break
+		}
+		if !yield(field, nil) {
 			return
 		}
 	}
-	if l.err != nil {
-		yield(*new(F), l.err)
+	if c.err != nil {
+		yield(*new(F), c.err)
 	}
 }
 
 var errLoopKept = fmt.Errorf("a loop was kept past its record: %w", ErrNoKey)
 
-// A mapLoop is the untyped half of a loop.
+// A mapLoop is what a cursor needs to be an operator's loop.
 type mapLoop struct {
-	cursor
-	value  []byte // at the cursor's field
-	record int64
-	number int
-	err    error
+	number  int
+	stale   int64         // see [TTL.stale]
+	reached engines.Entry // a copy of one that the TTL rules have acted on
+	err     error
 }
 
-func (s *state) openLoop(record int64) mapLoop {
-	if record != s.sub.record || record == 0 {
-		return mapLoop{err: s.outside(record)}
-	}
+func (s *state) openLoop(record int64) *cursor {
+	c := s.openCursor(s.sub.key, s.loopPageSize)
 	s.loops++
-	l := mapLoop{cursor: s.openCursor(), record: record, number: s.loops}
-	l.observe(OpLoopOpen, false)
-	return l
-}
-
-func (s *state) outside(record int64) error {
-	if record == 0 {
-		return s.halt(ErrNoKey)
-	}
-	return s.halt(errLoopKept)
-}
-
-// step moves to the next visible entry, unless the loop has ended or failed.
-func (l *mapLoop) step() (found bool) {
-	s := l.state
+	c.record, c.number, c.stale, c.err = record, s.loops, s.TTL.stale(s.sub.now), nil
 	switch {
-	case l.err != nil:
-	case l.record != s.sub.record:
-		l.err = s.outside(l.record)
+	case record == 0:
+		c.err = s.halt(ErrNoKey)
+	case record == s.sub.record && s.sub.observer != nil:
+		c.notify(OpLoopOpen, nil)
+	}
+	return c
+}
+
+// step moves to the next visible entry. It is nil if the loop has ended or failed.
+func (c *cursor) step() (e *engines.Entry) {
+	s, next := c.state, c.at+1
+	if next < c.end && c.record == s.sub.record && !s.sub.mustPause() && s.page[next].Stamp > c.stale {
+		c.at, e = next, &s.page[next] // nearly every step
+	} else {
+		e = c.findVisible()
+	}
+	if s.sub.observer != nil && c.err == nil {
+		return c.notify(OpLoopStep, e)
+	}
+	return e
+}
+
+func (c *cursor) findVisible() (e *engines.Entry) {
+	s := c.state
+	switch {
+	case c.err != nil:
+	case c.record != s.sub.record:
+		c.err = s.halt(errLoopKept)
 	case s.sub.mustPause():
-		l.err = s.sub.pause()
+		c.err = s.sub.pause()
 	}
-	for !found && l.err == nil {
-		if found, l.err = l.next(); !found {
-			break
+	for c.err == nil {
+		if e, c.err = c.next(); e == nil || e.Stamp > c.stale {
+			return e
 		}
-		if l.value = s.entry.Value; !s.plain(s.entry.Stamp) {
-			l.value, found, l.err = s.reach(l.field, s.entry.Item)
+		var visible bool
+		c.reached.Field = c.field()
+		if c.reached.Value, visible, c.err = s.reach(c.reached.Field, e.Item); visible && c.err == nil {
+			return &c.reached
 		}
 	}
-	if l.err == nil {
-		l.observe(OpLoopStep, found)
-	}
-	return found && l.err == nil
+	return nil
 }
 
-func (l *mapLoop) observe(op Op, found bool) {
-	if l.state.sub.observer != nil {
-		l.notify(op, found)
+// notify tells the observer of an op that came to e, which may be nil, and returns
+// e unless the observer objects.
+func (c *cursor) notify(op Op, e *engines.Entry) *engines.Entry {
+	s := c.state
+	a := &s.access
+	if a.Op, a.Loop, a.Found = op, c.number, e != nil; e != nil {
+		a.Field, a.Value = e.Field, e.Value
 	}
+	if err := s.sub.observer(a); err != nil {
+		c.err = s.sub.fail(err)
+		return nil
+	}
+	return e
 }
 
-func (l *mapLoop) notify(op Op, found bool) {
-	l.state.access.Loop = l.number
-	l.err = l.state.notify(op, found, l.field, l.value)
-}
-
-func (l *mapLoop) close() {
-	if l.record != 0 && l.record == l.state.sub.record {
-		l.observe(OpLoopClose, false) // an error has already failed the job
-		l.cursor.close()
+func (c *cursor) closeLoop() {
+	s := c.state
+	if c.record == 0 || c.record != s.sub.record {
+		return
 	}
+	if s.sub.observer != nil {
+		c.notify(OpLoopClose, nil) // an error has already failed the job
+	}
+	// The next loop is likely to be like this one.
+	if s.loopPageSize = c.pageSize; c.end > 0 && !c.atEnd() {
+		s.loopPageSize = c.at + 1
+	}
+	c.close()
 }

@@ -43,7 +43,7 @@ func (m *Map[F, V]) Contains(field F) (bool, error) {
 	if err := m.encodeField(field); err != nil {
 		return false, err
 	}
-	_, found, err := m.state.get(m.state.field)
+	_, found, err := read[V](m.state, nil, m.state.field)
 	return found, err
 }
 
@@ -77,14 +77,14 @@ func (m *Map[F, V]) IsEmpty() (bool, error) {
 	if s.idle() {
 		return false, s.halt(ErrNoKey)
 	}
-	c := s.openCursor()
+	c := s.openCursor(s.sub.key, 1)
 	defer c.close()
 	for {
-		found, err := c.next()
+		e, err := c.next()
 		if err != nil {
 			return false, err
 		}
-		if !found || s.TTL.ReturnExpired || !s.expired(s.entry.Item) {
+		if found := e != nil; !found || s.TTL.ReturnExpired || !s.expired(e.Item) {
 			return !found, s.observe(OpIsEmpty, found, nil, nil)
 		}
 	}

@@ -28,7 +28,7 @@ type Declaration struct {
 	Kind Kind
 	TTL  TTL
 	// Table is the storage behind the state, for a checker to audit. It may be
-	// read from the operator's methods only.
+	// read from the operator's methods and hooks only, outside loops.
 	Table engines.Table
 	// ShowField and ShowValue turn what is stored into text for a message.
 	ShowField, ShowValue func([]byte) string

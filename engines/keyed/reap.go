@@ -27,7 +27,7 @@ func (s *state) reap(found *findings, unasked bool) error {
 }
 
 func (s *state) reapItem(hint *engines.Hint) error {
-	item, found, err := s.Table.Get(hint.Key, hint.Field)
+	item, found, err := s.table().Get(hint.Key, hint.Field)
 	switch {
 	case err != nil:
 		return s.halt(err)
@@ -39,23 +39,23 @@ func (s *state) reapItem(hint *engines.Hint) error {
 			return err
 		}
 	}
-	return s.fail(s.Table.Refile(*hint))
+	return s.fail(s.table().Refile(*hint))
 }
 
 // reapList removes a list's elements from the front, which are never younger
 // than later ones, so that return-expired reads never see a list with a gap.
 func (s *state) reapList(hint *engines.Hint) error {
-	c := s.openCursor()
+	c := s.openCursor(hint.Key, 1)
 	defer c.close()
-	for c.key = hint.Key; ; {
-		found, err := c.next()
+	for {
+		e, err := c.next()
 		if err != nil {
 			return err
 		}
-		if !found || !s.expired(s.entry.Item) {
-			return s.fail(s.Table.Refile(*hint))
+		if e == nil || !s.expired(e.Item) {
+			return s.fail(s.table().Refile(*hint))
 		}
-		if err := s.sweepItem(hint.Key, c.field, s.entry.Item); err != nil {
+		if err := s.sweepItem(hint.Key, c.field(), e.Item); err != nil {
 			return err
 		}
 	}
@@ -67,5 +67,5 @@ func (s *state) sweepItem(key, field []byte, item engines.Item) error {
 		return err
 	}
 	s.swept++
-	return s.fail(s.Table.Delete(key, field))
+	return s.fail(s.table().Delete(key, field))
 }

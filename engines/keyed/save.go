@@ -60,7 +60,7 @@ type snapshot struct {
 
 func (s *saver) begin(position int64) error {
 	for _, state := range s.sub.states {
-		view, err := state.Table.Snapshot()
+		view, err := state.table().Snapshot()
 		if err == nil {
 			s.snapshots = append(s.snapshots, snapshot{view, state})
 		} else if errors.Is(err, errors.ErrUnsupported) {

@@ -24,9 +24,13 @@ type state struct {
 	appended uint64
 
 	// Buffers, so that a record allocates nothing.
-	entry        engines.Entry
 	field, value []byte
-	idleCursors  [][]byte
+	idleCursors  []*cursor
+
+	pager        engines.Pager // nil unless the table is one
+	page         []engines.Entry
+	reader       *cursor // that holds the page, if any does
+	loopPageSize int
 
 	_ [64]byte // keeps another subtask's state off this cache line
 }
@@ -36,7 +40,7 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 	if ttl.Millis == 0 {
 		ttl = Forever
 	}
-	s := &state{Declaration: Declaration{Name: name, Kind: kind, TTL: ttl, ShowValue: Show(values)}, sub: sub}
+	s := &state{Declaration: Declaration{Name: name, Kind: kind, TTL: ttl, ShowValue: Show(values)}, sub: sub, loopPageSize: 1}
 	s.index, s.access.State = len(sub.states), len(sub.states)
 	var err error
 	switch {
@@ -52,6 +56,7 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 		})
 	}
 	if s.fail(err) == nil {
+		s.pager, _ = s.Table.(engines.Pager)
 		sub.states = append(sub.states, s)
 		sub.expires = sub.expires || ttl.Millis > 0
 	}
@@ -88,54 +93,48 @@ func encodingError(what string, size, limit int, err error) error {
 
 func (s *state) undecoded(err error) error { return s.halt(fmt.Errorf("decode: %w", err)) }
 
-// read is the point read.
+// read is the point read. Without a codec, it only tells whether there is a value.
 func read[T any](s *state, codec Codec[T], field []byte) (value T, found bool, err error) {
-	data, found, err := s.get(field)
-	if !found {
-		return value, false, err
-	}
-	if value, err = codec.Decode(data); err != nil {
-		return value, false, s.undecoded(err)
-	}
-	return value, true, nil
-}
-
-func (s *state) expired(item engines.Item) bool { return s.TTL.expired(item.Stamp, s.sub.now) }
-
-// plain reports whether a read gives an item as it is, with no effect.
-func (s *state) plain(stamp int64) bool {
-	return s.TTL.Millis == 0 || !s.TTL.expired(stamp, s.sub.now) && (!s.TTL.OnRead || stamp == s.sub.now)
-}
-
-// get is the point read of bytes, which are valid until the state is used again.
-func (s *state) get(field []byte) (value []byte, found bool, err error) {
 	if s.uses++; s.idle() {
-		return nil, false, s.halt(ErrNoKey)
+		return value, false, s.halt(ErrNoKey)
 	}
-	item, found, err := s.Table.Get(s.sub.key, field)
-	if err != nil {
-		return nil, false, s.halt(err)
+	var item engines.Item
+	if s.reader != nil && s.atField(field) {
+		item, found = s.page[s.reader.at].Item, true
+	} else if item, found, err = s.table().Get(s.sub.key, field); err != nil {
+		return value, false, s.halt(err)
 	}
-	if value = item.Value; found && !s.plain(item.Stamp) {
-		if value, found, err = s.reach(field, item); err != nil {
-			return nil, false, err
+	if found && s.TTL.Millis > 0 && item.Stamp <= s.TTL.stale(s.sub.now) {
+		if item.Value, found, err = s.reach(field, item); err != nil {
+			return value, false, err
 		}
 	}
 	if s.sub.observer != nil {
-		if err := s.notify(OpGet, found, field, value); err != nil {
-			return nil, false, err
+		if err := s.notify(OpGet, found, field, item.Value); err != nil {
+			return value, false, err
+		}
+	}
+	if found && codec != nil {
+		if value, err = codec.Decode(item.Value); err != nil {
+			return value, false, s.undecoded(err)
 		}
 	}
 	return value, found, nil
 }
 
-// reach applies the TTL rules to an item that a read has come to, if it is not plain.
+func (s *state) expired(item engines.Item) bool { return s.TTL.expired(item.Stamp, s.sub.now) }
+
+// reach applies the TTL rules to an item that a read has come to. The value is
+// valid until the state is used again.
 func (s *state) reach(field []byte, item engines.Item) (value []byte, visible bool, err error) {
 	s.value = append(s.value[:0], item.Value...) // the next call takes the table's bytes back
-	if s.expired(item) {
+	switch {
+	case s.expired(item):
 		return s.value, s.TTL.ReturnExpired, s.delete(field)
+	case s.TTL.OnRead && item.Stamp != s.sub.now:
+		err = s.write(field, s.value)
 	}
-	return s.value, true, s.write(field, s.value)
+	return s.value, true, err
 }
 
 // put stores what a codec has appended to the state's emptied value.
@@ -157,14 +156,14 @@ func (s *state) write(field, value []byte) error {
 	if s.TTL.Millis > 0 {
 		s.sub.noteStamp()
 	}
-	if err := s.Table.Put(s.sub.key, field, engines.Item{Value: value, Stamp: s.sub.now}); err != nil {
+	if err := s.table().Put(s.sub.key, field, engines.Item{Value: value, Stamp: s.sub.now}); err != nil {
 		return s.halt(err)
 	}
 	return nil
 }
 
 func (s *state) delete(field []byte) error {
-	if err := s.Table.Delete(s.sub.key, field); err != nil {
+	if err := s.table().Delete(s.sub.key, field); err != nil {
 		return s.halt(err)
 	}
 	return nil
@@ -185,14 +184,16 @@ func (s *state) deleteAll() error {
 	if !s.Kind.hasFields() {
 		return s.delete(nil)
 	}
-	c := s.openCursor()
+	c := s.openCursor(s.sub.key, 1)
 	defer c.close()
-	for {
-		if found, err := c.next(); !found {
+	for done := false; !done; {
+		if e, err := c.next(); e == nil {
 			return err
 		}
-		if err := s.delete(c.field); err != nil {
+		done = c.atEnd()
+		if err := s.delete(c.field()); err != nil {
 			return err
 		}
 	}
+	return nil
 }

@@ -26,6 +26,7 @@ type Subtask struct {
 	soonest                      int64 // no later than the earliest timer, which spares most records a look
 	timers                       *Timers
 	onRestore, onFinish, onClose []func() error
+	sampling                     sampling
 	opening                      bool
 	onBatch                      func(keys [][]byte)
 	observer                     func(*Access) error
@@ -94,9 +95,17 @@ func (s *Subtask) pause() error {
 	if s.stalled {
 		return s.Sweep()
 	}
-	s.endTurn()
+	s.giveWay()
 	s.takeTurn()
 	return s.stopped()
+}
+
+// giveWay ends a turn in the middle of a batch, when loops may be open.
+func (s *Subtask) giveWay() {
+	for _, state := range s.states {
+		state.releasePage()
+	}
+	s.endTurn()
 }
 
 // stopped returns why the subtask cannot go on, if it cannot.
@@ -111,7 +120,7 @@ func (s *Subtask) stopped() error {
 // go to the store behind them.
 func (s *Subtask) Flush() error {
 	for _, state := range s.states {
-		if err := state.fail(state.Table.Flush()); err != nil {
+		if err := state.fail(state.table().Flush()); err != nil {
 			return err
 		}
 	}

@@ -21,8 +21,9 @@ const TimersName = "keystress.timers"
 type Timers struct {
 	state *state
 	// onTimer is the operator's function, whose type only its worker knows.
-	onTimer any
-	key     []byte // of the timer that is firing
+	onTimer  any
+	earliest engines.Entry
+	key      []byte // of the timer that is firing
 }
 
 // NewTimers declares timers. It is called from an operator's Open.
@@ -77,11 +78,11 @@ func (t *Timers) change(op Op, at int64) (err error) {
 // time the subtask's.
 func (t *Timers) take(then int64) (at int64, due bool, err error) {
 	s := t.state
-	found, err := s.Table.First(nil, &s.entry)
+	found, err := s.Table.First(nil, &t.earliest)
 	if s.sub.soonest = math.MaxInt64; !found || err != nil {
 		return 0, false, s.fail(err)
 	}
-	s.field = append(s.field[:0], s.entry.Field...)
+	s.field = append(s.field[:0], t.earliest.Field...)
 	at, key, err := parseTimer(s.field)
 	if s.sub.soonest = at; at > then || err != nil {
 		return 0, false, s.fail(err)
@@ -118,10 +119,11 @@ func (w *worker[In, K, Out]) fireTimers(then int64) error {
 		if !due || err != nil {
 			return err
 		}
-		if w.key, err = w.keyBy.Codec.Decode(s.key); err != nil {
+		key, err := w.keyBy.Codec.Decode(s.key)
+		if err != nil {
 			return s.timers.state.undecoded(err)
 		}
-		w.position, w.timer, w.inRecord = at, true, true
+		w.take(key, at, true)
 		s.begin()
 		if err := w.end(w.onTimer(&w.Context, at)); err != nil {
 			return err

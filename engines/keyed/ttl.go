@@ -43,3 +43,14 @@ func (t TTL) expired(stamp, now int64) bool {
 	cutoff, ok := t.cutoff(now)
 	return ok && stamp <= cutoff
 }
+
+// stale returns a stamp after which an item is live at now, and reading it has no effect.
+func (t TTL) stale(now int64) int64 {
+	switch cutoff, ok := t.cutoff(now); {
+	case t.OnRead:
+		return now
+	case ok:
+		return cutoff
+	}
+	return math.MinInt64
+}

@@ -8,18 +8,16 @@ import (
 
 // A Context is the record in hand, and the way to emit outputs for it.
 type Context[K, Out any] struct {
-	sub      *Subtask
-	sink     Sink[K, Out]
-	key      K
-	position int64
-	timer    bool
+	sub    *Subtask
+	sink   Sink[K, Out]
+	output Output[K, Out] // has the record's key and position
 }
 
 // Key returns the record's key.
-func (c *Context[K, Out]) Key() K { return c.key }
+func (c *Context[K, Out]) Key() K { return c.output.Key }
 
 // Position returns the record's place in the source, from 0, or the timer's time.
-func (c *Context[K, Out]) Position() int64 { return c.position }
+func (c *Context[K, Out]) Position() int64 { return c.output.Position }
 
 // Now returns the clock, in milliseconds.
 func (c *Context[K, Out]) Now() int64 { return c.sub.now }
@@ -29,7 +27,8 @@ func (c *Context[K, Out]) Emit(value Out) {
 	if c.sub.record == 0 {
 		c.sub.failIn("emit", ErrNoKey)
 	} else if c.sink != nil {
-		if err := c.sink.Write(Output[K, Out]{c.sub.index, c.key, c.position, c.timer, value}); err != nil {
+		c.output.Value = value
+		if err := c.sink.Write(&c.output); err != nil {
 			c.sub.failIn("sink", err)
 		}
 	}
@@ -65,7 +64,7 @@ func (w *worker[In, K, Out]) during(what string, work func() error) error {
 	}
 	if _, located := s.fail(err).(*Error); !located && s.ctx.Err() == nil { //nolint:errorlint // only the outermost counts
 		if w.inRecord {
-			what = fmt.Sprintf("%s %d, key %.80q", map[bool]string{false: "record", true: "timer at"}[w.timer], w.position, fmt.Sprint(w.key))
+			what = fmt.Sprintf("%s %d, key %.80q", map[bool]string{false: "record", true: "timer at"}[w.output.Timer], w.Position(), fmt.Sprint(w.Key()))
 		}
 		s.err = &Error{s.index, what, s.err}
 	}
@@ -78,6 +77,9 @@ func (w *worker[In, K, Out]) open(job *Job[In, K, Out]) error {
 		defer func() { w.sub.opening = false }()
 		if job.Sink != nil {
 			w.sink = job.Sink(w.sub.index)
+		}
+		if job.OnOpen != nil {
+			job.OnOpen(w.sub)
 		}
 		w.operator = job.Operator()
 		return cmp.Or(w.operator.Open(w.sub), w.bindTimers())
@@ -114,8 +116,8 @@ func (w *worker[In, K, Out]) processAll(records []envelope[In, K]) error {
 		if err == nil {
 			err = w.sub.beginBatch(keys)
 		}
-		for i := 0; err == nil && i < len(keys); i++ {
-			err = w.process(&records[i], keys[i])
+		if err == nil {
+			err = w.process(records[:len(keys)], keys)
 		}
 		if err != nil {
 			return err
@@ -125,28 +127,42 @@ func (w *worker[In, K, Out]) processAll(records []envelope[In, K]) error {
 	return nil
 }
 
-func (w *worker[In, K, Out]) process(e *envelope[In, K], key []byte) error {
+func (w *worker[In, K, Out]) process(records []envelope[In, K], keys [][]byte) error {
 	s := w.sub
-	// These include any that the last record set for the past, which fire at its
-	// time, since the clock has not moved yet.
-	if s.soonest <= e.now {
-		if err := w.fireTimers(e.now); err != nil {
-			return err
+	for i := range records {
+		e := &records[i]
+		// These include any that the last record set for the past, which fire at its
+		// time, since the clock has not moved yet.
+		if s.soonest <= e.now {
+			if err := w.fireTimers(e.now); err != nil {
+				return err
+			}
+		}
+		if s.mustPause() {
+			if err := s.pause(); err != nil {
+				return err
+			}
+		}
+		w.take(e.key, e.position, false)
+		w.records++
+		s.key, s.now = keys[i], e.now
+		s.begin()
+		if err := w.operator.Process(&w.Context, e.record); err != nil || s.err != nil {
+			return s.fail(err)
+		}
+		if s.record, w.inRecord = 0, false; (e.position-s.sampling.from)&s.sampling.mask == 0 && s.sampling.hook != nil {
+			s.sampling.hook(e.position)
 		}
 	}
-	if s.mustPause() {
-		if err := s.pause(); err != nil {
-			return err
-		}
-	}
-	w.key, w.position, w.timer, w.inRecord = e.key, e.position, false, true
-	w.records++
-	s.key, s.now = key, e.now
-	s.begin()
-	return w.end(w.operator.Process(&w.Context, e.record))
+	return nil
 }
 
-// end closes state after a record or a timer, given the operator's error.
+// take notes which record or timer is in hand.
+func (w *worker[In, K, Out]) take(key K, position int64, timer bool) {
+	w.output.Key, w.output.Position, w.output.Timer, w.inRecord = key, position, timer, true
+}
+
+// end closes state after a timer or an inspection, given the operator's error.
 func (w *worker[In, K, Out]) end(err error) error {
 	if err != nil || w.sub.err != nil {
 		return w.sub.fail(err)

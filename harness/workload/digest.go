@@ -19,18 +19,20 @@ func absorb(h, word uint64) uint64 {
 // all. docs/run.md defines it, since other implementations must match it.
 func Hash[K loadgen.Key](key K, position int64, output Output[K]) uint64 {
 	// The entries are summed, so that Flink need not sort its maps.
-	var entries uint64
-	for i := range output {
-		entries += absorb(absorbKey(golden, output[i].Field), uint64(output[i].Value))
+	var h, entries uint64
+	switch key := any(key).(type) {
+	case int64:
+		h = absorb(golden, uint64(key))
+		for _, e := range any(output).(Output[int64]) {
+			entries += absorb(absorb(golden, uint64(e.Field)), uint64(e.Value))
+		}
+	case string:
+		h = absorbString(golden, key)
+		for _, e := range any(output).(Output[string]) {
+			entries += absorb(absorbString(golden, e.Field), uint64(e.Value))
+		}
 	}
-	return absorb(absorb(absorbKey(golden, key), uint64(position)), entries)
-}
-
-func absorbKey[K loadgen.Key](h uint64, key K) uint64 {
-	if n, ok := any(key).(int64); ok {
-		return absorb(h, uint64(n))
-	}
-	return absorbString(h, any(key).(string))
+	return absorb(absorb(h, uint64(position)), entries)
 }
 
 func absorbString(h uint64, s string) uint64 {

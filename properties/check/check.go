@@ -82,7 +82,7 @@ func Job[In, K, Out any](ctx context.Context, job keyed.Job[In, K, Out], options
 			c.subtasks = append(c.subtasks, s)
 			return &operator[In, K, Out]{subtask: s, inner: job.Operator(), keyBy: job.KeyBy}
 		},
-		Sink: job.Sink, Parallelism: job.Parallelism, KeyGroups: job.KeyGroups,
+		OnOpen: job.OnOpen, Sink: job.Sink, Parallelism: job.Parallelism, KeyGroups: job.KeyGroups,
 		Backend: job.Backend, Resources: job.Resources, Cleanup: job.Cleanup,
 		Name: job.Name, Checkpoints: job.Checkpoints, Restore: job.Restore,
 	}

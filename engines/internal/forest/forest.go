@@ -24,21 +24,34 @@ type Forest struct {
 	noteSize int
 	nodes    uint64 // numbers given out so far
 
-	// The cursor stays where the last call left it, so that a loop's next step,
-	// or a write after a read, needs no search. An empty path is no cursor.
-	key       []byte
-	path      []node
-	leaf      block  // of the path's last node; nil if the key has no entries
-	low, high []byte // the leaf holds fields in [low, high); nil is unbounded
-	at        int
-	on        bool // whether the cursor is on entry at, rather than before it
+	// The cursor stays where the last call left it, so that a write after a read,
+	// or a loop's next page, needs no search.
+	key []byte
+	route
+	at int
+	on bool // whether the cursor is on entry at, rather than before it
+	// A large tree is often a queue, so the routes to its first and last leaves
+	// are kept too.
+	parked    [2]route
+	anyParked bool
 
 	scratch []byte
 
 	_ [64]byte // keeps another subtask's forest off this cache line
 }
 
-// A node is a step of the path from a root to a leaf. Its value is a note and a block.
+// A route leads from a root to a leaf. With an empty path it is none.
+type route struct {
+	path      []node
+	leaf      block  // of the path's last node; nil if the key has no entries
+	low, high []byte // below a root, the leaf holds fields in [low, high); nil is unbounded
+}
+
+func (r *route) covers(field []byte) bool {
+	return (r.low == nil || !before(field, r.low)) && (r.high == nil || before(field, r.high))
+}
+
+// A node is a step of a route. Its value is a note and a block.
 type node struct {
 	pool.Handle
 	child int
@@ -47,7 +60,7 @@ type node struct {
 // New returns an empty forest that has p to itself. Each tree has a note of
 // noteSize bytes, for the caller's own use.
 func New(p *pool.Pool, noteSize int) *Forest {
-	return &Forest{pool: p, noteSize: noteSize, path: make([]node, 0, 1)}
+	return &Forest{pool: p, noteSize: noteSize, route: route{path: make([]node, 0, 1)}}
 }
 
 func (f *Forest) block(n *node) block { return n.Value[f.noteSize:] }
@@ -59,44 +72,64 @@ func (f *Forest) Seek(key, field []byte) (value []byte, err error) {
 			return f.leaf.value(s), nil
 		}
 	}
-	if err := f.seek(key, field); !f.on {
+	if err := f.reach(key, field); err != nil || f.leaf == nil {
 		return nil, err
+	}
+	if f.at, f.on = f.leaf.search(0, field); !f.on {
+		return nil, nil
 	}
 	return f.leaf.value(f.leaf.slot(f.at)), nil
 }
 
-// First moves the cursor to the first entry of key. The field is nil if there is none.
-func (f *Forest) First(key []byte) (field, value []byte, err error) {
-	if err := f.reach(key, nil); err != nil || f.leaf == nil {
-		return nil, nil, err
+// Page is that of [engines.Pager], for values that start with a head of some
+// bytes. Unless it is empty, the head starts with a stamp.
+func (f *Forest) Page(key, after []byte, page []engines.Entry, head int) (n int, more bool, err error) {
+	if err := f.pass(key, after); err != nil || !f.on {
+		return 0, false, err
 	}
-	f.at, f.on = 0, true
-	s := f.leaf.slot(0)
-	return f.leaf.field(s), f.leaf.value(s), nil
+	b, left := f.leaf, f.leaf.count()-f.at
+	page = page[:min(len(page), left)]
+	slots := b[slotAt(f.at):]
+	for i := range page {
+		s, e := (*slot)(slots[slotSize*i:]), &page[i]
+		value, stamp := b.value(s), int64(0)
+		if head > 0 {
+			if len(value) < head {
+				return 0, false, ErrShort
+			}
+			value, stamp = value[head:], int64(le.Uint64(value))
+		}
+		e.Field, e.Value, e.Stamp = b.field(s), value, stamp
+	}
+	f.at += len(page) - 1
+	return len(page), len(page) < left || f.high != nil, nil
 }
 
-// Next is like First for the first entry whose field is greater than after.
-func (f *Forest) Next(key, after []byte) (field, value []byte, err error) {
-	if !f.on || !pool.Equal(f.key, key) || !pool.Equal(f.leaf.field(f.leaf.slot(f.at)), after) {
-		if err := f.seek(key, after); err != nil || f.leaf == nil {
-			return nil, nil, err
-		}
+// ErrShort is the error for a value that is shorter than its head.
+var ErrShort = fmt.Errorf("%w: its store cut a value short", engines.ErrContract)
+
+// pass moves the cursor onto the first entry after a field, if there is one.
+func (f *Forest) pass(key, after []byte) (err error) {
+	switch {
+	case after != nil:
+		_, err = f.Seek(key, after)
+	case f.leaf != nil && len(f.path) == 1 && pool.Equal(f.key, key): // as after any use of a small map
+		f.at, f.on = 0, false
+	default:
+		f.at, err = 0, f.reach(key, nil)
+	}
+	if err != nil || f.leaf == nil {
+		return err
 	}
 	if f.on {
 		f.at++
 	}
-	if f.on = f.at < f.leaf.count(); !f.on {
-		if f.high == nil {
-			return nil, nil, nil
-		}
+	if f.on = f.at < f.leaf.count(); !f.on && f.high != nil {
 		f.scratch = append(f.scratch[:0], f.high...)
-		if err := f.reach(key, f.scratch); err != nil || f.leaf == nil {
-			return nil, nil, err
-		}
-		f.at, f.on = 0, true
+		err = f.reach(key, f.scratch)
+		f.at, f.on = 0, f.leaf != nil
 	}
-	s := f.leaf.slot(f.at)
-	return f.leaf.field(s), f.leaf.value(s), nil
+	return err
 }
 
 // Bare reports whether the cursor's key has no entries.
@@ -117,15 +150,13 @@ func (f *Forest) Flush() error {
 	return f.pool.Flush()
 }
 
-func (f *Forest) forget() { f.path, f.leaf, f.on = f.path[:0], nil, false }
+func (f *Forest) forget() {
+	f.path, f.leaf, f.on = f.path[:0], nil, false
+	f.forgetParked()
+}
 
-// seek moves the cursor to field, or to where it would be.
-func (f *Forest) seek(key, field []byte) error {
-	if err := f.reach(key, field); err != nil || f.leaf == nil {
-		return err
-	}
-	f.at, f.on = f.leaf.search(0, field)
-	return nil
+func (f *Forest) forgetParked() {
+	f.parked[0].leaf, f.parked[1].leaf, f.anyParked = nil, nil, false
 }
 
 // reach moves the cursor to the leaf that covers field.
@@ -136,16 +167,41 @@ func (f *Forest) reach(key, field []byte) error {
 			return err
 		}
 	}
-	switch {
-	case len(f.path) == 0 || !pool.Equal(f.key, key):
-		f.key, f.path, f.leaf, f.high = pool.Set(f.key, key), f.path[:1], nil, nil
-		if err := f.load(pool.Public, key); err != nil || f.leaf == nil || !f.leaf.inner() {
-			return err
+	if len(f.path) > 0 && pool.Equal(f.key, key) {
+		if len(f.path) == 1 || f.covers(field) || f.swapRoute(field) {
+			return nil
 		}
-	case len(f.path) == 1 || (f.low == nil || !before(field, f.low)) && (f.high == nil || before(field, f.high)):
-		return nil
+		return f.descend(field)
+	}
+	if f.anyParked {
+		f.forgetParked()
+	}
+	f.key, f.path, f.leaf, f.high = pool.Set(f.key, key), f.path[:1], nil, nil
+	if err := f.load(pool.Public, key); err != nil || f.leaf == nil || !f.leaf.inner() {
+		return err
 	}
 	return f.descend(field)
+}
+
+// swapRoute parks the route if it leads to an end, and reports whether it could
+// take up a parked one that covers field. If not, the route keeps its root.
+func (f *Forest) swapRoute(field []byte) bool {
+	if f.low == nil || f.high == nil {
+		end := &f.parked[0]
+		if f.high == nil {
+			end = &f.parked[1]
+		}
+		f.route, *end, f.anyParked = *end, f.route, true
+		f.path, f.leaf = append(f.path[:0], end.path[0]), nil
+	}
+	for i := range f.parked {
+		if end := &f.parked[i]; end.leaf != nil && end.covers(field) {
+			f.route, *end = *end, f.route
+			end.leaf = nil
+			return true
+		}
+	}
+	return false
 }
 
 func before(a, b []byte) bool {

@@ -70,16 +70,18 @@ func (h *hints) move(key, field []byte, from, to int64) error {
 func (h *hints) due(cutoff int64, yield func(engines.Hint) bool) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for h.name = h.name[:0]; ; {
-		name, _, err := h.tree.Next(nil, h.name)
-		if name == nil {
+	var page [32]engines.Entry
+	for after := []byte(nil); ; after = h.name {
+		n, more, err := h.tree.Page(nil, after, page[:], 0)
+		for i := range n {
+			if hint, err := parseHint(page[i].Field); err != nil || hint.Stamp > cutoff || !yield(hint) {
+				return err
+			}
+		}
+		if !more {
 			return err
 		}
-		hint, err := parseHint(name)
-		if err != nil || hint.Stamp > cutoff || !yield(hint) {
-			return err
-		}
-		h.name = append(h.name[:0], name...)
+		h.name = append(h.name[:0], page[n-1].Field...)
 	}
 }
 

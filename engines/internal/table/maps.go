@@ -43,18 +43,24 @@ func (t *maps) Delete(key, field []byte) error {
 	return nil
 }
 
-func (t *maps) First(key []byte, into *engines.Entry) (found bool, err error) {
-	field, stored, err := t.forest.First(key)
-	into.Field = field
-	into.Item, found, err = t.item(stored, err)
-	return found, err
+func (t *maps) Page(key, after []byte, page []engines.Entry) (n int, more bool, err error) {
+	return t.forest.Page(key, after, page, len(t.head))
 }
 
-func (t *maps) Next(key, after []byte, into *engines.Entry) (found bool, err error) {
-	field, stored, err := t.forest.Next(key, after)
-	into.Field = field
-	into.Item, found, err = t.item(stored, err)
-	return found, err
+func (t *maps) First(key []byte, into *engines.Entry) (bool, error) { return t.one(key, nil, into) }
+
+func (t *maps) Next(key, after []byte, into *engines.Entry) (bool, error) {
+	if after == nil {
+		after = []byte{}
+	}
+	return t.one(key, after, into)
+}
+
+func (t *maps) one(key, after []byte, into *engines.Entry) (bool, error) {
+	var page [1]engines.Entry
+	n, _, err := t.Page(key, after, page[:])
+	into.Field, into.Value, into.Stamp = page[0].Field, page[0].Value, page[0].Stamp
+	return n > 0, err
 }
 
 func (t *maps) Refile(h engines.Hint) error {

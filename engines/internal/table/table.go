@@ -4,7 +4,6 @@ package table
 
 import (
 	"encoding/binary"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/keystress/keystress/engines"
@@ -56,15 +55,13 @@ func newTable(c *core) engines.Table {
 	}
 }
 
-var errShort = fmt.Errorf("%w: its store cut a value short", engines.ErrContract)
-
 // item is the answer of Get, given what is stored.
 func (c *core) item(stored []byte, err error) (_ engines.Item, found bool, _ error) {
 	switch {
 	case len(c.head) == 0 || stored == nil:
 		return engines.Item{Value: stored}, stored != nil, err
 	case len(stored) < len(c.head):
-		return engines.Item{}, false, errShort
+		return engines.Item{}, false, forest.ErrShort
 	}
 	return engines.Item{Value: stored[len(c.head):], Stamp: stampOf(stored)}, true, nil
 }
@@ -81,7 +78,7 @@ func (c *core) prepare(key, field, old []byte, item engines.Item) error {
 			}
 		}
 	case len(old) < len(c.head):
-		return errShort
+		return forest.ErrShort
 	default:
 		if c.count(0, len(c.head)+len(item.Value)-len(old)); c.hints != nil {
 			filed = filedAt(old)
@@ -102,7 +99,7 @@ func (c *core) overwrite(stored []byte, item engines.Item) {
 // forget comes before an item is deleted.
 func (c *core) forget(key, field, stored []byte) error {
 	if len(stored) < len(c.head) {
-		return errShort
+		return forest.ErrShort
 	}
 	if c.count(-1, len(c.head)-len(key)-len(field)-len(stored)); c.hints != nil {
 		return c.hints.remove(key, field, filedAt(stored))

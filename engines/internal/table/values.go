@@ -15,31 +15,24 @@ type values struct {
 	_ [64]byte // keeps another subtask's table off this cache line
 }
 
-func (t *values) find(key []byte) error {
-	if err := t.tidy(); err != nil {
-		return err
-	}
-	return t.pool.Find(pool.Public, key, &t.last)
-}
-
 func (t *values) tidy() error {
-	if !t.pool.Untidy() {
-		return nil
-	}
 	t.last.Value = nil
 	return t.pool.Tidy()
 }
 
 func (t *values) Get(key, _ []byte) (engines.Item, bool, error) {
-	if err := t.find(key); err != nil {
-		return engines.Item{}, false, err
+	if t.pool.Untidy() {
+		if err := t.tidy(); err != nil {
+			return engines.Item{}, false, err
+		}
 	}
-	return t.item(t.last.Value, nil)
+	err := t.pool.Find(pool.Public, key, &t.last)
+	return t.item(t.last.Value, err)
 }
 
 func (t *values) Put(key, _ []byte, item engines.Item) error {
 	if !t.last.Holds(key) || t.pool.Untidy() {
-		if err := t.find(key); err != nil {
+		if _, _, err := t.Get(key, nil); err != nil {
 			return err
 		}
 	}
@@ -76,7 +69,7 @@ func (t *values) Load(key, _ []byte, item engines.Item) error {
 
 func (t *values) Delete(key, _ []byte) error {
 	if !t.last.Holds(key) {
-		if err := t.find(key); err != nil || t.last.Value == nil {
+		if _, found, err := t.Get(key, nil); !found {
 			return err
 		}
 	}

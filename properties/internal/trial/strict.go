@@ -7,7 +7,7 @@ import (
 	"github.com/keystress/keystress/properties/promise"
 )
 
-// Strict is strictly, for a job that is no trial.
+// Strict holds a backend to the contract on the lifetime of bytes, outside a trial.
 func Strict(open engines.Factory) engines.Factory { return new(trial).strictly(open) }
 
 // strictly holds both sides to the contract on the lifetime of bytes: whatever
@@ -16,6 +16,9 @@ func (t *trial) strictly(open engines.Factory) engines.Factory {
 	return engines.WrapTables(open, func(table engines.Table) engines.Table {
 		strict := &strictTable{Table: table, trial: t, found: map[[2]string]bool{}}
 		t.tables = append(t.tables, strict)
+		if pager, ok := table.(engines.Pager); ok {
+			return strictPager{strict, pager}
+		}
 		return strict
 	})
 }
@@ -99,6 +102,25 @@ func (t *strictTable) Next(key, after []byte, into *engines.Entry) (bool, error)
 	defer t.lendEntry(into)
 	*into = engines.Entry{}
 	return t.Table.Next(t.in.lend(key), t.in.lend(after), into)
+}
+
+// A strictPager is the strictTable of a table that gives pages.
+type strictPager struct {
+	*strictTable
+	pager engines.Pager
+}
+
+func (t strictPager) Page(key, after []byte, page []engines.Entry) (n int, more bool, err error) {
+	t.start()
+	defer t.end()
+	if clear(page); after != nil {
+		after = t.in.lend(after)
+	}
+	n, more, err = t.pager.Page(t.in.lend(key), after, page)
+	for i := range n {
+		t.lendEntry(&page[i])
+	}
+	return n, more, err
 }
 
 func (t *strictTable) lendEntry(e *engines.Entry) {
