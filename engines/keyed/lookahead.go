@@ -32,6 +32,27 @@ func (w *worker[In, K, Out]) encodeKeys(records []envelope[In, K]) ([][]byte, er
 	return a.keys, nil
 }
 
+// withDueTimers adds to the keys just encoded those of the first timers that are due by then.
+func (a *lookahead) withDueTimers(s *Subtask, then int64) ([][]byte, error) {
+	if s.soonest > then || s.timers == nil || s.timers.state.pager == nil || len(a.keys) < window {
+		return a.keys, nil
+	}
+	c := s.timers.state.openCursor(nil, maxPage)
+	defer c.close()
+	for len(a.keys) < 2*window {
+		e, err := c.next()
+		if e == nil {
+			return a.keys, err
+		}
+		at, key, err := parseTimer(e.Field)
+		if at > then || err != nil {
+			return a.keys, c.state.fail(err)
+		}
+		a.keys = append(a.keys, keep(&a.bytes, key))
+	}
+	return a.keys, nil
+}
+
 // beginBatch tells the next keys to the observer, and to the tables that most
 // records use.
 func (s *Subtask) beginBatch(keys [][]byte) error {

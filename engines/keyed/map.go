@@ -19,9 +19,6 @@ func NewMap[F, V any](sub *Subtask, name string, fields Codec[F], values Codec[V
 
 func (m *Map[F, V]) encodeField(field F) error {
 	s := m.state
-	if s.idle() {
-		return s.halt(ErrNoKey)
-	}
 	data, err := m.fields.Append(s.field[:0], field)
 	if err != nil || len(data) > engines.MaxField {
 		return s.halt(encodingError("field", len(data), engines.MaxField, err))
@@ -59,6 +56,9 @@ func (m *Map[F, V]) Put(field F, value V) error {
 // Remove removes a field.
 func (m *Map[F, V]) Remove(field F) error {
 	s := m.state
+	if s.idle() {
+		return s.halt(ErrNoKey)
+	}
 	if err := m.encodeField(field); err != nil {
 		return err
 	}

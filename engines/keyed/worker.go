@@ -113,13 +113,17 @@ func (w *worker[In, K, Out]) processAll(records []envelope[In, K]) error {
 	defer w.sub.endBatch()
 	for len(records) > 0 {
 		keys, err := w.encodeKeys(records)
-		if err == nil {
-			err = w.sub.beginBatch(keys)
-		}
-		if err == nil {
-			err = w.process(records[:len(keys)], keys)
-		}
 		if err != nil {
+			return err
+		}
+		coming, err := w.ahead.withDueTimers(w.sub, records[len(keys)-1].now)
+		if err != nil {
+			return err
+		}
+		if err := w.sub.beginBatch(coming); err != nil {
+			return err
+		}
+		if err := w.process(records[:len(keys)], keys); err != nil {
 			return err
 		}
 		records = records[len(keys):]

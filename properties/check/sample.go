@@ -57,10 +57,6 @@ func (c *Checker) keyShare() float64 {
 // this one is no smaller than the mean.
 func (s *subtask) keepWithinMemory() {
 	own := s.model.Bytes()
-	// Small changes are not worth a write to memory that all subtasks share.
-	if change := own - s.sample.charged; max(change, -change) < s.options.Memory/int64(64*len(s.subtasks)) {
-		return
-	}
 	total := s.bytes.Add(own - s.sample.charged)
 	s.sample.charged = own
 	if total > s.options.Memory && own >= total/int64(len(s.subtasks)) {

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -28,6 +27,7 @@ type subtask struct {
 	position, clock  int64
 	key, previousKey []byte
 	followed         bool // whether the record's key is in the sample
+	plainly          bool // whether its reads and writes only need to be shown to the model
 	timerKey         []byte
 	stage            string // what is being audited, if anything
 	ended            bool   // Options.Until has been reached
@@ -47,7 +47,15 @@ func (s *subtask) open(runtime *keyed.Subtask, showKey func([]byte) string) {
 	s.random = rand.New(rand.NewPCG(s.options.Seed, uint64(runtime.Index())))
 	s.model = model.New(s.states, showKey)
 	s.model.Drift, s.model.AtRisk = s.options.Drift, s.noteRisk
-	runtime.Observe(s.observe)
+	runtime.Observe(func(a *keyed.Access) error {
+		if !s.plainly || a.Op >= keyed.OpSweep || a.Op == keyed.OpLoopOpen {
+			return s.observe(a)
+		}
+		if v := s.model.Check(a); v != nil {
+			return s.fail(v)
+		}
+		return nil
+	})
 	runtime.Foresee(s.model.Foresee)
 }
 
@@ -61,13 +69,22 @@ func (s *subtask) begin(t *terms) error {
 		v.Key = s.showKey(s.model.Key())
 		return s.fail(v)
 	}
-	if !first && !bytes.Equal(s.key, s.previousKey) {
+	if !first && string(s.key) != string(s.previousKey) {
 		s.model.Witnesses[promise.KeySwitch]++
 	}
-	s.keepWithinMemory()
-	s.followed = s.sample.has(s.key)
-	s.tap(nil)
+	// Small changes are not worth a write to memory that all subtasks share.
+	if change := s.model.Bytes() - s.sample.charged; max(change, -change)*int64(64*len(s.subtasks)) >= s.options.Memory {
+		s.keepWithinMemory()
+	}
+	if s.follow(s.key); s.options.Tap != nil {
+		s.tap(nil)
+	}
 	return nil
+}
+
+func (s *subtask) follow(key []byte) {
+	s.followed = s.sample.has(key)
+	s.plainly = s.followed && s.options.Tap == nil && !s.options.TapOnly && !s.ended
 }
 
 func (s *subtask) tap(a *keyed.Access) {
@@ -90,6 +107,7 @@ func (s *subtask) observe(a *keyed.Access) error {
 		followed = s.followed
 	case a.Op == keyed.OpCheckpoint:
 		s.clock, s.ended = max(s.clock, s.runtime.Now()), a.Position == s.options.Until && a.Position > 0
+		s.plainly = false
 		return nil
 	}
 	if !followed {
@@ -109,7 +127,7 @@ func (s *subtask) observe(a *keyed.Access) error {
 
 func (s *subtask) beginTimer(a *keyed.Access) error {
 	s.timerKey, s.clock = append(s.timerKey[:0], a.Key...), max(s.clock, a.Timer)
-	s.followed = s.sample.has(s.timerKey)
+	s.follow(s.timerKey)
 	if s.model.Begin(s.timerKey, s.clock); a.Now != s.clock {
 		return s.fail(&promise.Violation{
 			Promise: promise.Timers, Problem: "a timer fired with the clock at the wrong time", Key: s.showKey(a.Key),

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/keystress/keystress/engines"
 )
 
 // A block is one node of a tree: a header, then a slot for each entry in field
@@ -78,9 +80,13 @@ func (b block) slot(i int) *slot { return (*slot)(b[slotAt(i) : slotAt(i)+slotSi
 func (s *slot) prefix() uint64   { return binary.BigEndian.Uint64(s[:]) }
 func (s *slot) extent() extent   { return extent(le.Uint64(s[word:])) }
 
+// start is where an entry's bytes are.
+func (b block) start(e extent) int { return len(b) - e.depth() }
+
 func (b block) value(s *slot) []byte {
 	e := s.extent()
-	return b[len(b)-e.depth():][:e.valueSize():e.valueSize()]
+	start := len(b) - e.depth()
+	return b[start : start+e.valueSize() : start+e.valueSize()]
 }
 
 func (b block) field(s *slot) []byte {
@@ -88,7 +94,25 @@ func (b block) field(s *slot) []byte {
 	if e.fieldSize() <= word {
 		return s[:e.fieldSize()]
 	}
-	return b[len(b)-e.depth()+e.valueSize():][:e.fieldSize()]
+	start := b.start(e) + e.valueSize()
+	return b[start : start+e.fieldSize()]
+}
+
+// read fills page with the entries from i on, which have a head as [Forest.Page] says.
+func (b block) read(i int, page []engines.Entry, head int) error {
+	for k := range page {
+		s, entry := b.slot(i+k), &page[k]
+		e := s.extent()
+		start, end := b.start(e), b.start(e)+e.valueSize()
+		if entry.Stamp = 0; head > 0 {
+			if e.valueSize() < head {
+				return ErrShort
+			}
+			entry.Stamp = int64(le.Uint64(b[start : start+word]))
+		}
+		entry.Field, entry.Value = b.field(s), b[start+head:end]
+	}
+	return nil
 }
 
 // prefixOf sorts like field, except that different fields may have the same.
@@ -111,11 +135,7 @@ func (b block) search(low int, field []byte) (i int, found bool) {
 	case n <= 0 || n > large && b.slot(high-1).prefix() < prefix:
 		return high, false
 	case n <= large || b.slot(low).prefix() < prefix:
-		// The outcomes are unpredictable, so they are added up instead of branched on.
-		for ; n > 1; n -= n / 2 {
-			low += n / 2 & -less(b.slot(low+n/2-1).prefix(), prefix)
-		}
-		low += less(b.slot(low).prefix(), prefix)
+		low = b.lowerBound(low, n, prefix)
 	}
 	if low == high || b.slot(low).prefix() != prefix {
 		return low, false
@@ -124,6 +144,23 @@ func (b block) search(low int, field []byte) (i int, found bool) {
 		return low, true
 	}
 	return b.searchTies(low, high, field)
+}
+
+// lowerBound returns the first of n indexes from low on whose prefix is not less.
+// The outcomes are unpredictable, so they are added up instead of branched on; and
+// three at a time, so that their cache misses overlap.
+func (b block) lowerBound(low, n int, prefix uint64) int {
+	below := func(i int) int { return less(b.slot(i).prefix(), prefix) }
+	for n >= 4 {
+		quarter := n >> 2
+		low += quarter * (below(low+quarter-1) + below(low+2*quarter-1) + below(low+3*quarter-1))
+		n -= 3 * quarter
+	}
+	i := low
+	for k := range n {
+		i += below(low + k)
+	}
+	return i
 }
 
 func less(a, b uint64) int {

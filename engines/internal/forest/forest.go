@@ -7,7 +7,7 @@
 package forest
 
 import (
-	"bytes"
+	"encoding/binary"
 	"fmt"
 
 	"github.com/keystress/keystress/engines"
@@ -48,7 +48,8 @@ type route struct {
 }
 
 func (r *route) covers(field []byte) bool {
-	return (r.low == nil || !before(field, r.low)) && (r.high == nil || before(field, r.high))
+	prefix := prefixOf(field)
+	return (r.low == nil || !before(field, prefix, r.low)) && (r.high == nil || before(field, prefix, r.high))
 }
 
 // A node is a step of a route. Its value is a note and a block.
@@ -87,22 +88,13 @@ func (f *Forest) Page(key, after []byte, page []engines.Entry, head int) (n int,
 	if err := f.pass(key, after); err != nil || !f.on {
 		return 0, false, err
 	}
-	b, left := f.leaf, f.leaf.count()-f.at
-	page = page[:min(len(page), left)]
-	slots := b[slotAt(f.at):]
-	for i := range page {
-		s, e := (*slot)(slots[slotSize*i:]), &page[i]
-		value, stamp := b.value(s), int64(0)
-		if head > 0 {
-			if len(value) < head {
-				return 0, false, ErrShort
-			}
-			value, stamp = value[head:], int64(le.Uint64(value))
-		}
-		e.Field, e.Value, e.Stamp = b.field(s), value, stamp
+	left := f.leaf.count() - f.at
+	n = min(len(page), left)
+	if err := f.leaf.read(f.at, page[:n], head); err != nil {
+		return 0, false, err
 	}
-	f.at += len(page) - 1
-	return len(page), len(page) < left || f.high != nil, nil
+	f.at += n - 1
+	return n, n < left || f.high != nil, nil
 }
 
 // ErrShort is the error for a value that is shorter than its head.
@@ -204,11 +196,12 @@ func (f *Forest) swapRoute(field []byte) bool {
 	return false
 }
 
-func before(a, b []byte) bool {
-	if x, y := prefixOf(a), prefixOf(b); x != y {
-		return x < y
+// before reports whether a field with a prefix sorts before a bound.
+func before(field []byte, prefix uint64, bound []byte) bool {
+	if len(bound) >= word && prefix != binary.BigEndian.Uint64(bound) {
+		return prefix < binary.BigEndian.Uint64(bound)
 	}
-	return bytes.Compare(a, b) < 0
+	return string(field) < string(bound)
 }
 
 // descend finds the path from the root to the leaf that covers field.

@@ -77,7 +77,7 @@ func (f *Forest) Remove() (bare bool) {
 	f.leaf = f.block(n)
 	// The first and the last of many leaves are often a queue's, soon empty or full.
 	atEnd := depth > 0 && (f.low == nil) != (f.high == nil)
-	if f.leaf.remove(i); 4*f.leaf.live()+slack < len(f.leaf) && !atEnd {
+	if f.leaf.remove(i); 5*f.leaf.live()/2+slack < len(f.leaf) && !atEnd {
 		f.leaf = f.repack(n, 0)
 	}
 	if f.leaf.inner() {

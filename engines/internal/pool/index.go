@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"iter"
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
@@ -76,6 +77,23 @@ func newIndex() index {
 func (x *index) home(hash uint32) int { return int(uint64(hash) >> (x.shift & 63)) }
 func (x *index) next(i int) int       { return (i + 1) & (len(x.groups) - 1) }
 func (x *index) bytes() int64         { return 64 * int64(len(x.groups)) }
+
+// withHash yields the slots that have a hash.
+func (x *index) withHash(hash uint32) iter.Seq[slot] {
+	return func(yield func(slot) bool) {
+		for i, left := x.home(hash), len(x.groups); left > 0; i, left = x.next(i), left-1 {
+			g := &x.groups[i]
+			for m := g.matches(hash); m != 0; m = m.rest() {
+				if s := g.slots[m.first()]; s.hash() == hash && !yield(s) {
+					return
+				}
+			}
+			if g.passing() == 0 {
+				return
+			}
+		}
+	}
+}
 
 func (x *index) insert(s slot) {
 	if x.count++; x.count > mostPerGroup*len(x.groups) {

@@ -74,28 +74,42 @@ func New(budget *Budget, shares int64, backing Backing) *Pool {
 // Find sets h to the handle of a key. Its Value is nil if the key has none.
 func (p *Pool) Find(space Space, key []byte, h *Handle) error {
 	hash := hashKey(key)
-	for i, left := p.index.home(hash), len(p.index.groups); left > 0; i, left = p.index.next(i), left-1 {
-		g := &p.index.groups[i]
-		for m := g.matches(hash); m != 0; m = m.rest() {
-			s := g.slots[m.first()]
-			if s.hash() != hash {
-				continue
+	// Nearly always the home group's first match is the key, or there is none.
+	g := &p.index.groups[p.index.home(hash)]
+	if m := g.matches(hash); m != 0 {
+		s := g.slots[m.first()]
+		if r := p.log.at(s.ref()); s.hash() == hash && r.has(space, key) {
+			if h.Value, h.record, h.slot = r.value(), r, s; p.backing != nil {
+				h.noteUse()
 			}
-			if r := p.log.at(s.ref()); r.header().space() == space && Equal(r.key(), key) {
-				if h.Value, h.record, h.slot = r.value(), r, s; p.backing != nil {
-					h.noteUse()
-				}
-				return nil
-			}
+			return nil
 		}
-		if g.passing() == 0 {
-			break
-		}
+	} else if g.passing() == 0 && p.stored == 0 {
+		h.Value, h.record, h.slot = nil, nil, newSlot(hash, 0)
+		return nil
 	}
-	if h.Value, h.record, h.slot = nil, nil, newSlot(hash, 0); p.stored == 0 {
+	return p.search(space, key, hash, h)
+}
+
+func (p *Pool) search(space Space, key []byte, hash uint32, h *Handle) error {
+	if p.cached(space, key, hash, h) || p.stored == 0 {
 		return nil
 	}
 	return p.load(space, key, h)
+}
+
+// cached is Find that does not go to the backing, and reports whether that is enough.
+func (p *Pool) cached(space Space, key []byte, hash uint32, h *Handle) bool {
+	for s := range p.index.withHash(hash) {
+		if r := p.log.at(s.ref()); r.has(space, key) {
+			if h.Value, h.record, h.slot = r.value(), r, s; p.backing != nil {
+				h.noteUse()
+			}
+			return true
+		}
+	}
+	h.Value, h.record, h.slot = nil, nil, newSlot(hash, 0)
+	return false
 }
 
 func (h *Handle) noteUse() {

@@ -57,6 +57,10 @@ func (r record) is(f flags) bool { return flags(r[0])&f != 0 }
 
 func (r record) key() []byte { return r[headerSize : headerSize+r.header().keySize()] }
 
+func (r record) has(space Space, key []byte) bool {
+	return Space(r[spaceAt]) == space && Equal(r.key(), key)
+}
+
 // name is the record's key in a backing: its space, then its key.
 func (r record) name() []byte { return r[spaceAt : headerSize+r.header().keySize()] }
 

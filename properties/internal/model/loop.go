@@ -57,7 +57,7 @@ func (m *Model) step(s *state, a *keyed.Access) *promise.Violation {
 	if !a.Found && it == nil {
 		return nil
 	}
-	if !a.Found || it == nil || !it.field.is(a.Field) {
+	if !a.Found || it == nil || !it.field.isWord(a.Field) && !it.field.is(a.Field) {
 		var v *promise.Violation
 		if p, v = m.passOver(l, p, a); v != nil || !a.Found {
 			return v
@@ -65,7 +65,11 @@ func (m *Model) step(s *state, a *keyed.Access) *promise.Violation {
 		it = sc.at(p)
 	}
 	m.Witnesses[promise.LoopStep]++
-	l.started, l.last, l.next, l.changes, s.finger = true, it.field, sc.after(p), s.changes, p
+	m.Witnesses[promise.Read]++
+	l.started, l.last, l.next, l.changes = true, it.field, sc.after(p), s.changes
+	if s.finger, s.item = p, it; s.uneventful(it, a, m.now) {
+		return nil
+	}
 	return m.read(s, it, a)
 }
 

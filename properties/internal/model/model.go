@@ -44,20 +44,28 @@ type Model struct {
 type state struct {
 	keyed.Declaration
 	hasFields bool
-	scopes    scopes
-	lookups   int // since Foresee
-	changes   int // counts the items added and removed, which move the places of others
+	// An item younger than quietAge is live for over a millisecond more, and reading
+	// it does not stamp it.
+	quietAge uint64
+	scopes   scopes
+	lookups  int // since Foresee
+	changes  int // counts the items added and removed, which move the places of others
 
 	looked  bool   // whether the record's key has been looked up
 	current *scope // what that found
 	finger  place  // in current, of the item used last
+	item    *item  // at finger; nil if there is none, or it may have moved
 }
 
 // New returns a model of empty states, whose tables it does not use.
 func New(states []keyed.Declaration, showKey func([]byte) string) *Model {
 	m := &Model{showKey: showKey, timers: scope{many: noItems}}
 	for _, declaration := range states {
-		m.states = append(m.states, &state{Declaration: declaration, hasFields: declaration.Kind == keyed.MapKind, scopes: newScopes()})
+		s := &state{Declaration: declaration, hasFields: declaration.Kind == keyed.MapKind, scopes: newScopes()}
+		if !s.TTL.OnRead {
+			s.quietAge = uint64(s.TTL.Millis - 1) // the greatest there is, without a TTL
+		}
+		m.states = append(m.states, s)
 	}
 	return m
 }
@@ -93,7 +101,14 @@ func (m *Model) Check(a *keyed.Access) *promise.Violation {
 	s := m.states[a.State]
 	switch a.Op {
 	case keyed.OpGet:
-		return m.get(s, a)
+		it := m.find(s, a.Field)
+		if m.Drift > 0 {
+			m.checkDrift(s, it)
+		}
+		if m.Witnesses[promise.Read]++; it != nil && s.uneventful(it, a, m.now) {
+			return nil
+		}
+		return m.read(s, it, a)
 	case keyed.OpPut:
 		m.put(s, a)
 	case keyed.OpRemove:
@@ -169,7 +184,7 @@ func (m *Model) scope(s *state) *scope {
 
 func (m *Model) lookUp(s *state) {
 	s.current, _ = s.scopes.find(m.key, m.hash)
-	s.looked, s.finger = true, place{}
+	s.looked, s.finger, s.item = true, place{}, nil
 	s.lookups++
 }
 
@@ -193,7 +208,7 @@ func (m *Model) insert(s *state, at place, field, value []byte) {
 	}
 	it := item{field: newText(field), value: newText(value), stamp: m.now}
 	m.bytes += it.cost()
-	s.changes++
+	s.changes, s.item = s.changes+1, nil
 	s.current.insert(at, it, &m.spares)
 }
 
@@ -204,7 +219,7 @@ func (m *Model) remove(s *state, at place) place {
 
 func (m *Model) removeFrom(s *state, sc *scope, at place, key []byte, hash uint32) place {
 	m.bytes -= sc.at(at).cost()
-	s.changes++
+	s.changes, s.item = s.changes+1, nil
 	if at = sc.remove(at, &m.spares); sc.empty() {
 		m.bytes -= sc.cost()
 		if s.scopes.remove(key, hash); sc == s.current {

@@ -2,26 +2,30 @@ package model
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/properties/promise"
 )
 
-func (m *Model) find(s *state, field []byte) (it *item) {
-	sc := m.scope(s)
-	if !s.hasFields {
-		return sc.at(s.finger)
+// find returns the record's item at a field, and puts the state's finger where that is or belongs.
+func (m *Model) find(s *state, field []byte) *item {
+	if !s.looked {
+		m.lookUp(s)
 	}
-	s.finger, it = sc.find(field, s.finger)
-	return it
+	if !s.hasFields {
+		return s.current.at(place{})
+	}
+	if s.item == nil || !s.item.field.isWord(field) {
+		s.finger, s.item = s.current.find(field, s.finger)
+	}
+	return s.item
 }
 
-func (m *Model) get(s *state, a *keyed.Access) *promise.Violation {
-	it := m.find(s, a.Field)
-	if m.Drift > 0 {
-		m.checkDrift(s, it)
-	}
-	return m.read(s, it, a)
+// uneventful picks out most reads at little cost: those that rightly gave a short
+// value which is not about to expire, and that change nothing.
+func (s *state) uneventful(it *item, a *keyed.Access, now int64) bool {
+	return a.Found && it.value.isWord(a.Value) && uint64(now-it.stamp) < s.quietAge && now < math.MaxInt64-1
 }
 
 // read is the point read of the item at the state's finger, if there is one.
@@ -30,7 +34,6 @@ func (m *Model) get(s *state, a *keyed.Access) *promise.Violation {
 //	live      the value      the value            stamped now under on-read
 //	expired   absent         the value or absent  removed
 func (m *Model) read(s *state, it *item, a *keyed.Access) *promise.Violation {
-	m.Witnesses[promise.Read]++
 	if it == nil {
 		if a.Found {
 			return m.wrongValue(s, nil, a)
@@ -91,9 +94,7 @@ func (m *Model) put(s *state, a *keyed.Access) {
 		m.insert(s, s.finger, a.Field, a.Value)
 		return
 	}
-	m.bytes -= it.value.cost()
-	it.value.set(a.Value)
-	m.bytes += it.value.cost()
+	m.bytes += it.value.set(a.Value)
 	it.stamp = m.now
 }
 

@@ -105,6 +105,9 @@ func (sc *scope) search(before func(*item) bool) place {
 
 // find returns the place of a field, or where it belongs. It tries guess first.
 func (sc *scope) find(field []byte, guess place) (place, *item) {
+	if sc == nil {
+		return place{}, nil
+	}
 	if it := sc.at(guess); it != nil && it.field.is(field) {
 		return guess, it
 	}

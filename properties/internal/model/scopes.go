@@ -25,7 +25,14 @@ type slot struct {
 	row  row
 }
 
-func hashOf(key []byte) uint32 { return uint32(xxh3.Hash(key)) }
+func hashOf(key []byte) uint32 {
+	if len(key) != headSize {
+		return uint32(xxh3.Hash(key))
+	}
+	const golden = 0x9e3779b97f4a7c15
+	h := headOf(key) * golden
+	return uint32((h ^ h>>32) * golden >> 32)
+}
 
 func newScopes() scopes { return scopes{slots: make([]slot, 4)} }
 
@@ -37,8 +44,11 @@ func (t *scopes) next(i int) int    { return (i + 1) & (len(t.slots) - 1) }
 func (t *scopes) find(key []byte, hash uint32) (*scope, int) {
 	i := t.wrap(hash)
 	for ; t.slots[i].row != 0; i = t.next(i) {
-		if s := t.slots[i]; s.hash == hash && t.at(s.row).key.is(key) {
-			return t.at(s.row), i
+		if t.slots[i].hash != hash {
+			continue
+		}
+		if sc := t.at(t.slots[i].row); sc.key.isWord(key) || sc.key.is(key) {
+			return sc, i
 		}
 	}
 	return nil, i

@@ -43,17 +43,20 @@ func newText(b []byte) text {
 	return text{headOf(b), new(bytes.Clone(b))}
 }
 
-// set is newText that reuses the memory of a long text.
-func (t *text) set(b []byte) {
-	if len(b) > headSize && len(b) == t.size() {
-		t.head = headOf(b)
-		copy(*t.whole, b)
-	} else {
+// set changes a text, in place if its size stays, and returns how much its cost has grown.
+func (t *text) set(b []byte) (growth int64) {
+	if len(b) != t.size() {
+		was := t.cost()
 		*t = newText(b)
+		return t.cost() - was
 	}
+	if t.head = headOf(b); len(b) > headSize {
+		copy(*t.whole, b)
+	}
+	return 0
 }
 
-func (t text) size() int {
+func (t *text) size() int {
 	if t.whole == nil {
 		return headSize
 	}
@@ -61,33 +64,31 @@ func (t text) size() int {
 }
 
 // cost estimates the memory that a text takes besides itself.
-func (t text) cost() int64 {
+func (t *text) cost() int64 {
 	if size := t.size(); size > headSize {
 		return int64(size) + 32
 	}
 	return 0
 }
 
-func (t text) bytes() []byte {
+func (t *text) bytes() []byte {
 	if t.size() > headSize {
 		return *t.whole
 	}
 	return binary.BigEndian.AppendUint64(nil, t.head)[:t.size()]
 }
 
-func (t text) is(b []byte) bool {
-	if t.whole == nil {
-		return len(b) == headSize && t.head == binary.BigEndian.Uint64(b)
-	}
-	return t.isOfOtherSize(b)
+// isWord is is for a text of 8 bytes, and false for any other.
+func (t *text) isWord(b []byte) bool {
+	return len(b) == headSize && t.head == binary.BigEndian.Uint64(b) && t.whole == nil
 }
 
-func (t text) isOfOtherSize(b []byte) bool {
-	return len(b) == t.size() && t.head == headOf(b) && (len(b) < headSize || bytes.Equal(*t.whole, b))
+func (t *text) is(b []byte) bool {
+	return len(b) == t.size() && t.head == headOf(b) && (len(b) <= headSize || bytes.Equal(*t.whole, b))
 }
 
 // before reports whether t sorts before b.
-func (t text) before(b []byte) bool {
+func (t *text) before(b []byte) bool {
 	if head := headOf(b); t.head != head {
 		return t.head < head
 	}
