@@ -23,13 +23,15 @@ type cursor struct {
 	buffer   []byte // for last
 
 	mapLoop
+
+	_ [64]byte // keeps another subtask's cursor off this cache line
 }
 
 func (s *state) openCursor(key []byte, pageSize int) (c *cursor) {
 	if n := len(s.idleCursors) - 1; n >= 0 {
 		c, s.idleCursors = s.idleCursors[n], s.idleCursors[:n]
 	} else {
-		c = &cursor{state: s, buffer: []byte{}}
+		c = &cursor{state: s, buffer: pool.NewBuffer()}
 	}
 	c.key, c.last, c.record, c.pageSize, c.more = key, nil, s.sub.record, pageSize, true
 	return c

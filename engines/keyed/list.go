@@ -9,6 +9,8 @@ type List[T any] struct {
 
 	elements []element
 	bytes    []byte
+
+	_ [64]byte // keeps another subtask's list off this cache line
 }
 
 // An element is a copy of one that is stored.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/pool"
 )
 
 // A state is the untyped core of all five kinds: a table, and the TTL rules.
@@ -40,7 +41,9 @@ func declare[T any](sub *Subtask, name string, kind Kind, values Codec[T], ttl T
 	if ttl.Millis == 0 {
 		ttl = Forever
 	}
-	s := &state{Declaration: Declaration{Name: name, Kind: kind, TTL: ttl, ShowValue: Show(values)}, sub: sub, loopPageSize: 1}
+	s := &state{Declaration: Declaration{Name: name, Kind: kind, TTL: ttl, ShowValue: Show(values)}, sub: sub}
+	s.field, s.value = pool.NewBuffer(), pool.NewBuffer()
+	s.idleCursors, s.page, s.loopPageSize = make([]*cursor, 0, 8), make([]engines.Entry, 8), 1
 	s.index, s.access.State = len(sub.states), len(sub.states)
 	var err error
 	switch {

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/engines/internal/pool"
 )
 
 // TimersName is the name under which timers are declared.
@@ -24,6 +25,8 @@ type Timers struct {
 	onTimer  any
 	earliest engines.Entry
 	key      []byte // of the timer that is firing
+
+	_ [64]byte // keeps another subtask's timers off this cache line
 }
 
 // NewTimers declares timers. It is called from an operator's Open.
@@ -32,7 +35,7 @@ type Timers struct {
 // with its key current and the clock at its time. One that is set for the past
 // or present fires straight after its record, at that record's time.
 func NewTimers[K, Out any](sub *Subtask, onTimer func(c *Context[K, Out], at int64) error) *Timers {
-	sub.timers = &Timers{state: declare(sub, TimersName, TimersKind, Bytes(), Forever), onTimer: onTimer}
+	sub.timers = &Timers{state: declare(sub, TimersName, TimersKind, Bytes(), Forever), onTimer: onTimer, key: pool.NewBuffer()}
 	sub.soonest = math.MinInt64
 	return sub.timers
 }
@@ -90,7 +93,7 @@ func (t *Timers) take(then int64) (at int64, due bool, err error) {
 	if err := s.Table.Delete(nil, s.field); err != nil {
 		return 0, false, s.fail(err)
 	}
-	t.key = append(t.key[:0], key...)
+	t.key = pool.Set(t.key, key)
 	s.sub.key, s.sub.now = t.key, max(s.sub.now, at)
 	s.access.Key, s.access.Now, s.access.Timer = s.sub.key, s.sub.now, at
 	return at, true, s.observe(OpFireTimer, true, nil, nil)

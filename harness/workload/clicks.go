@@ -44,10 +44,12 @@ type clicks[K loadgen.Key] struct {
 	clicks      *keyed.Map[K, int64]
 }
 
-func newClicks[K loadgen.Key](s Settings) Operator[K] { return &clicks[K]{Settings: s} }
+func newClicks[K loadgen.Key](s Settings) Operator[K] {
+	return &clicks[K]{Settings: s, emitter: newEmitter[K]()}
+}
 
 func newClicksEntries[K loadgen.Key](s Settings) Operator[K] {
-	return &clicks[K]{Settings: s, overEntries: true}
+	return &clicks[K]{Settings: s, emitter: newEmitter[K](), overEntries: true}
 }
 
 func (o *clicks[K]) Open(sub *keyed.Subtask) error {

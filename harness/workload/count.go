@@ -23,7 +23,9 @@ type count[K loadgen.Key] struct {
 	sum *keyed.Value[int64]
 }
 
-func newCount[K loadgen.Key](s Settings) Operator[K] { return &count[K]{Settings: s} }
+func newCount[K loadgen.Key](s Settings) Operator[K] {
+	return &count[K]{Settings: s, emitter: newEmitter[K]()}
+}
 
 func (o *count[K]) Open(sub *keyed.Subtask) error {
 	o.sum = keyed.NewValue(sub, "sum", o.Values, o.TTL)

@@ -34,7 +34,9 @@ type stateSet[K loadgen.Key] struct {
 
 type average struct{ Sum, Count int64 }
 
-func newMixed[K loadgen.Key](s Settings) Operator[K] { return &mixed[K]{Settings: s} }
+func newMixed[K loadgen.Key](s Settings) Operator[K] {
+	return &mixed[K]{Settings: s, emitter: newEmitter[K]()}
+}
 
 func (o *mixed[K]) Open(sub *keyed.Subtask) error {
 	millis := o.TTL.Millis

@@ -21,7 +21,9 @@ type pairs[K loadgen.Key] struct {
 	first   *keyed.Value[K]
 }
 
-func newPairs[K loadgen.Key](s Settings) Operator[K] { return &pairs[K]{Settings: s} }
+func newPairs[K loadgen.Key](s Settings) Operator[K] {
+	return &pairs[K]{Settings: s, emitter: newEmitter[K]()}
+}
 
 func (o *pairs[K]) Open(sub *keyed.Subtask) error {
 	o.waiting = keyed.NewValue(sub, "waiting", o.Values, o.TTL)

@@ -26,8 +26,12 @@ type totals[K loadgen.Key] struct {
 	totals *keyed.Map[K, int64]
 }
 
-func newTotals[K loadgen.Key](s Settings) Operator[K] { return &totals[K]{Settings: s, loop: true} }
-func newTally[K loadgen.Key](s Settings) Operator[K]  { return &totals[K]{Settings: s} }
+func newTotals[K loadgen.Key](s Settings) Operator[K] {
+	return &totals[K]{Settings: s, emitter: newEmitter[K](), loop: true}
+}
+func newTally[K loadgen.Key](s Settings) Operator[K] {
+	return &totals[K]{Settings: s, emitter: newEmitter[K]()}
+}
 
 func (o *totals[K]) Open(sub *keyed.Subtask) error {
 	o.totals = keyed.NewMap(sub, "totals", Keys[K](), o.Values, o.TTL)

@@ -26,7 +26,9 @@ type visits[K loadgen.Key] struct {
 	read     []int64
 }
 
-func newVisits[K loadgen.Key](s Settings) Operator[K] { return &visits[K]{Settings: s} }
+func newVisits[K loadgen.Key](s Settings) Operator[K] {
+	return &visits[K]{Settings: s, emitter: newEmitter[K]()}
+}
 
 func (o *visits[K]) Open(sub *keyed.Subtask) error {
 	o.values = keyed.NewList(sub, "values", o.Values, o.TTL)

@@ -52,7 +52,15 @@ func Stock() []Workload {
 }
 
 // An emitter builds outputs in memory that it reuses.
-type emitter[K loadgen.Key] struct{ output Output[K] }
+type emitter[K loadgen.Key] struct {
+	output Output[K]
+
+	_ [64]byte // keeps another subtask's operator off this cache line
+}
+
+func newEmitter[K loadgen.Key]() emitter[K] {
+	return emitter[K]{output: make(Output[K], 0, 8)} // whole cache lines
+}
 
 func (e *emitter[K]) add(field K, value int64) {
 	e.output = append(e.output, keyed.Entry[K, int64]{Field: field, Value: value})

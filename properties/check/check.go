@@ -61,6 +61,7 @@ type Record struct {
 type Checker struct {
 	options   Options
 	subtasks  []*subtask
+	_         [64]byte // keeps what the source writes away from what subtasks read
 	sent      ledger
 	bytes     atomic.Int64 // of all models
 	inherited sync.Once

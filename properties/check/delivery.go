@@ -93,7 +93,7 @@ func (s *subtask) deliver(t *terms) *promise.Violation {
 		return undelivered("an event was lost or overtaken", fmt.Sprint("event ", t.previous), fmt.Sprint("event ", t.position))
 	case now < s.clock:
 		return undelivered("the subtask's clock had run ahead of its records", fmt.Sprintf("at most %d ms", now), fmt.Sprintf("%d ms", s.clock))
-	case s.sent.recordTime && now != t.clock:
+	case s.recordTime && now != t.clock:
 		return wrongClock(t.clock, now)
 	default:
 		s.clock = now

@@ -22,7 +22,7 @@ type subtask struct {
 	showKey func([]byte) string
 	model   *model.Model
 	sample  sample
-	random  *rand.Rand
+	random  rand.PCG
 
 	position, clock  int64
 	key, previousKey []byte
@@ -31,6 +31,8 @@ type subtask struct {
 	timerKey         []byte
 	stage            string // what is being audited, if anything
 	ended            bool   // Options.Until has been reached
+
+	recordTime bool // a copy of the ledger's, whose cache line the source keeps writing
 
 	violation *promise.Violation
 	risks     []risk
@@ -43,8 +45,10 @@ type subtask struct {
 func (s *subtask) open(runtime *keyed.Subtask, showKey func([]byte) string) {
 	s.runtime, s.states, s.showKey = runtime, runtime.Declarations(), showKey
 	s.position, s.lastRisk, s.clock = noEvent, noEvent, math.MinInt64
-	s.sample = everyKey
-	s.random = rand.New(rand.NewPCG(s.options.Seed, uint64(runtime.Index())))
+	s.sample, s.recordTime = everyKey, s.sent.recordTime
+	// Whole cache lines, which no other subtask writes to.
+	s.key, s.previousKey, s.timerKey = make([]byte, 0, 64), make([]byte, 0, 64), make([]byte, 0, 64)
+	s.random.Seed(s.options.Seed, uint64(runtime.Index()))
 	s.model = model.New(s.states, showKey)
 	s.model.Drift, s.model.AtRisk = s.options.Drift, s.noteRisk
 	runtime.Observe(func(a *keyed.Access) error {
@@ -142,11 +146,11 @@ func (s *subtask) beginTimer(a *keyed.Access) error {
 // It tries often until there are enough witnesses, and then seldom.
 func (s *subtask) forceOverlap(state int) {
 	const enough, often, seldom = 64, 4, 4096
-	odds := seldom
+	odds := uint64(seldom)
 	if s.model.Witnesses[promise.SweepDuringLoop] < enough {
 		odds = often
 	}
-	if s.random.IntN(odds) == 0 && s.model.SweepWouldHitLoop(state) {
+	if s.random.Uint64()%odds == 0 && s.model.SweepWouldHitLoop(state) {
 		s.runtime.SweepSoon()
 	}
 }

@@ -47,6 +47,8 @@ type route struct {
 	low, high []byte // below a root, the leaf holds fields in [low, high); nil is unbounded
 }
 
+func newRoute() route { return route{path: make([]node, 0, 4)} }
+
 func (r *route) covers(field []byte) bool {
 	prefix := prefixOf(field)
 	return (r.low == nil || !before(field, prefix, r.low)) && (r.high == nil || before(field, prefix, r.high))
@@ -61,7 +63,7 @@ type node struct {
 // New returns an empty forest that has p to itself. Each tree has a note of
 // noteSize bytes, for the caller's own use.
 func New(p *pool.Pool, noteSize int) *Forest {
-	return &Forest{pool: p, noteSize: noteSize, route: route{path: make([]node, 0, 1)}}
+	return &Forest{pool: p, noteSize: noteSize, key: pool.NewBuffer(), route: newRoute(), parked: [2]route{newRoute(), newRoute()}}
 }
 
 func (f *Forest) block(n *node) block { return n.Value[f.noteSize:] }

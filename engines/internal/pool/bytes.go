@@ -33,3 +33,8 @@ func Set(buffer, src []byte) []byte {
 	}
 	return append(buffer[:0], src...)
 }
+
+// NewBuffer returns an empty buffer with a cache line to itself. The allocator
+// would pack a small one beside those of other subtasks, and each write would then
+// take the line away from another core.
+func NewBuffer() []byte { return make([]byte, 0, 64) }

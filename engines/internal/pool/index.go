@@ -149,6 +149,9 @@ func (x *index) remove(s slot) {
 func (x *index) rebuild(groups int) {
 	old := x.groups
 	x.groups, x.shift = make([]group, groups), uint(32-bits.TrailingZeros(uint(groups)))
+	// A fresh page that is read before it is written faults twice, and the second
+	// time interrupts the other cores.
+	clear(x.groups)
 	for i := range old {
 		for m := old[i].taken(); m != 0; m = m.rest() {
 			x.place(old[i].slots[m.first()])

@@ -47,7 +47,7 @@ type Pool struct {
 	writes        []Write
 	hashes        []uint32
 	refs          []ref
-	touched       byte
+	touched       byte // the sum of what was prefetched, which keeps the compiler from dropping the loads
 
 	_ [64]byte // keeps another subtask's pool off this cache line
 }
@@ -68,7 +68,7 @@ func (h *Handle) Holds(key []byte) bool { return h.Value != nil && Equal(h.recor
 // a whole is spent. With one, the pool keeps within its shares of the budget.
 func New(budget *Budget, shares int64, backing Backing) *Pool {
 	budget.shares.Add(shares)
-	return &Pool{budget: budget, shares: shares, backing: backing, index: newIndex()}
+	return &Pool{budget: budget, shares: shares, backing: backing, index: newIndex(), name: NewBuffer()}
 }
 
 // Find sets h to the handle of a key. Its Value is nil if the key has none.

@@ -16,8 +16,15 @@ func (p *Pool) Prefetch(keys [][]byte) error {
 	for _, key := range keys {
 		p.hashes = append(p.hashes, hashKey(key))
 	}
-	sum := p.touchGroups()
-	refs := p.likelyRefs()
+	// The home groups, and then the next ones.
+	for range 2 {
+		p.touched += p.touchGroups()
+		p.touched += p.touchRecords(p.likelyRefs())
+	}
+	return nil
+}
+
+func (p *Pool) touchRecords(refs []ref) (sum byte) {
 	for _, at := range refs {
 		sum += p.log.at(at)[0]
 	}
@@ -27,8 +34,7 @@ func (p *Pool) Prefetch(keys [][]byte) error {
 		last := r.header().end() - 1
 		sum += r[last] + r[max(last-line, 0)] + r[min(last, line)] + r[min(last, 2*line)]
 	}
-	p.touched = sum // keeps the compiler from dropping the loads
-	return nil
+	return sum
 }
 
 func (p *Pool) touchGroups() (sum byte) {
@@ -39,18 +45,24 @@ func (p *Pool) touchGroups() (sum byte) {
 	return sum
 }
 
-// likelyRefs returns, for each hash, the first match in its home group if there is one.
+// likelyRefs returns, for each hash, the first match in its home group if there
+// is one. It leaves in hashes one of the next group for each search that goes on.
 func (p *Pool) likelyRefs() []ref {
 	p.refs = slices.Grow(p.refs[:0], len(p.hashes))
-	x, refs, n := p.index, p.refs[:len(p.hashes)], 0
-	for _, hash := range p.hashes {
+	x, refs, hashes := p.index, p.refs[:len(p.hashes)], p.hashes
+	var matched, further int
+	for _, hash := range hashes {
 		g := &x.groups[x.home(hash)]
 		m := g.matches(hash)
-		refs[n] = g.slots[m.first()].ref()
-		n += int((m | -m) >> 63)
+		refs[matched], hashes[further] = g.slots[m.first()].ref(), hash+uint32(uint64(1)<<(x.shift&63))
+		matched += nonzero(uint64(m))
+		further += nonzero(g.passing()) &^ nonzero(uint64(m))
 	}
-	return refs[:n]
+	p.hashes = hashes[:further]
+	return refs[:matched]
 }
+
+func nonzero(n uint64) int { return int((n | -n) >> 63) }
 
 // prefetchGroups prefetches the index for the records of a slab that is to be recycled.
 func (p *Pool) prefetchGroups(slab int) {

@@ -16,6 +16,8 @@ type hints struct {
 	mu   sync.Mutex
 	tree *forest.Forest
 	name []byte
+
+	_ [64]byte // keeps another subtask's lock off this cache line
 }
 
 const (

@@ -35,7 +35,7 @@ func (s *Set) Table(spec engines.TableSpec) (engines.Table, error) {
 	defer s.mu.Unlock()
 	c := &core{spec: spec, pool: pool.New(&s.budget, itemShares, s.backing())}
 	if spec.TTL > 0 {
-		c.hints = &hints{tree: forest.New(pool.New(&s.budget, hintShares, s.backing()), 0)}
+		c.hints = &hints{tree: forest.New(pool.New(&s.budget, hintShares, s.backing()), 0), name: pool.NewBuffer()}
 	}
 	s.tables = append(s.tables, c)
 	return newTable(c), nil

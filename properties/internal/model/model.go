@@ -38,6 +38,8 @@ type Model struct {
 	hash  uint32
 	now   int64
 	loops []loop
+
+	_ [64]byte // keeps another subtask's model off this cache line
 }
 
 // A state is what one declared state holds for every key.
@@ -55,11 +57,13 @@ type state struct {
 	current *scope // what that found
 	finger  place  // in current, of the item used last
 	item    *item  // at finger; nil if there is none, or it may have moved
+
+	_ [64]byte // keeps another subtask's state off this cache line
 }
 
 // New returns a model of empty states, whose tables it does not use.
 func New(states []keyed.Declaration, showKey func([]byte) string) *Model {
-	m := &Model{showKey: showKey, timers: scope{many: noItems}}
+	m := &Model{showKey: showKey, timers: scope{many: noItems}, loops: make([]loop, 0, 2)}
 	for _, declaration := range states {
 		s := &state{Declaration: declaration, hasFields: declaration.Kind == keyed.MapKind, scopes: newScopes()}
 		if !s.TTL.OnRead {

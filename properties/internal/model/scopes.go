@@ -92,6 +92,7 @@ func (t *scopes) place(s slot) {
 func (t *scopes) grow() {
 	old := t.slots
 	t.slots = make([]slot, 2*len(old))
+	clear(t.slots) // a fresh page that is read before it is written faults twice
 	for _, s := range old {
 		if s.row != 0 {
 			t.place(s)
