@@ -48,7 +48,7 @@ func Crash(ctx context.Context, config Config, options CrashOptions) (*reports.R
 		return nil, errors.New("crash reads its input again after each kill, so it takes no --clock wall, --duration or pipe")
 	}
 	flags := config.Flags()
-	Add(&flags, "kills", options.Kills)
+	AddFlag(&flags, "kills", options.Kills)
 	c := &crash{Config: config, CrashOptions: options, result: NewResult(ctx, "crash", config.Load.Seed, flags)}
 	c.random, c.result.Crash = rand.New(rand.NewPCG(config.Load.Seed, 0xc4a54)), new(reports.Crash)
 	if c.dir, err = scratchDir(config.Resources.Dir); err != nil {

@@ -16,8 +16,8 @@ import (
 // Flags are a command's flags with their values, in order. A switch has no value.
 type Flags [][2]string
 
-// Add adds a flag, unless it has its type's zero value.
-func Add[T comparable](flags *Flags, name string, value T) {
+// AddFlag adds a flag, unless it has its type's zero value.
+func AddFlag[T comparable](flags *Flags, name string, value T) {
 	var zero T
 	if _, isSwitch := any(value).(bool); isSwitch && value != zero {
 		*flags = append(*flags, [2]string{name, ""})
@@ -60,77 +60,77 @@ func (f Flags) Command(words ...string) string {
 // Flags returns the flags of "keystress run" that do the same work as c.
 func (c Config) Flags() Flags {
 	var f Flags
-	Add(&f, "workload", c.Workload.Name)
-	Add(&f, "backend", c.Backend.Name)
-	Add(&f, "flink-cluster", c.FlinkCluster)
-	Add(&f, "flink-events", c.FlinkEvents)
-	Add(&f, "parallelism", c.Parallelism)
+	AddFlag(&f, "workload", c.Workload.Name)
+	AddFlag(&f, "backend", c.Backend.Name)
+	AddFlag(&f, "flink-cluster", c.FlinkCluster)
+	AddFlag(&f, "flink-events", c.FlinkEvents)
+	AddFlag(&f, "parallelism", c.Parallelism)
 	if c.KeyGroups != keyed.DefaultKeyGroups {
-		Add(&f, "key-groups", c.KeyGroups)
+		AddFlag(&f, "key-groups", c.KeyGroups)
 	}
 	if c.Trace != nil {
 		c.Trace.addFlags(&f)
 	} else {
 		c.addLoadFlags(&f)
 	}
-	Add(&f, "events", c.Load.Events)
-	Add(&f, "duration", c.Duration)
-	Add(&f, "rate", c.Rate)
-	Add(&f, "ttl", c.TTL)
-	Add(&f, "gap", c.Gap)
+	AddFlag(&f, "events", c.Load.Events)
+	AddFlag(&f, "duration", c.Duration)
+	AddFlag(&f, "rate", c.Rate)
+	AddFlag(&f, "ttl", c.TTL)
+	AddFlag(&f, "gap", c.Gap)
 	if c.ValueSize != workload.MinValueSize {
-		Add(&f, "value-size", c.ValueSize)
+		AddFlag(&f, "value-size", c.ValueSize)
 	}
-	Add(&f, "memory", c.Resources.Memory)
+	AddFlag(&f, "memory", c.Resources.Memory)
 	if c.Resources.Cache < 0 {
-		Add(&f, "cache", "off")
+		AddFlag(&f, "cache", "off")
 	} else {
-		Add(&f, "cache", c.Resources.Cache)
+		AddFlag(&f, "cache", c.Resources.Cache)
 	}
 	if c.WallClock {
-		Add(&f, "clock", "wall")
+		AddFlag(&f, "clock", "wall")
 	}
-	Add(&f, "checkpoint-dir", c.Checkpoints.Dir)
-	Add(&f, "checkpoint-interval", c.Checkpoints.Interval)
-	Add(&f, "checkpoint-every", c.Checkpoints.Every)
-	Add(&f, "resume", c.Checkpoints.Resume)
-	Add(&f, "no-verify", c.NoVerify)
-	Add(&f, "check-memory", c.CheckMemory)
-	Add(&f, "drift", c.Drift)
+	AddFlag(&f, "checkpoint-dir", c.Checkpoints.Dir)
+	AddFlag(&f, "checkpoint-interval", c.Checkpoints.Interval)
+	AddFlag(&f, "checkpoint-every", c.Checkpoints.Every)
+	AddFlag(&f, "resume", c.Checkpoints.Resume)
+	AddFlag(&f, "no-verify", c.NoVerify)
+	AddFlag(&f, "check-memory", c.CheckMemory)
+	AddFlag(&f, "drift", c.Drift)
 	if c.Fault != nil {
-		Add(&f, "fault", c.Fault.Name)
+		AddFlag(&f, "fault", c.Fault.Name)
 	}
-	Add(&f, "profile", strings.Join(c.Profiles, ","))
-	Add(&f, "seed", strconv.FormatUint(c.Load.Seed, 10))
+	AddFlag(&f, "profile", strings.Join(c.Profiles, ","))
+	AddFlag(&f, "seed", strconv.FormatUint(c.Load.Seed, 10))
 	return f
 }
 
 func (c Config) addLoadFlags(f *Flags) {
-	Add(f, "dist", c.Load.Dist)
-	Add(f, "keys", c.Load.Keys)
+	AddFlag(f, "dist", c.Load.Dist)
+	AddFlag(f, "keys", c.Load.Keys)
 	if c.Load.Dist == loadgen.Zipf {
-		Add(f, "skew", fmt.Sprint(c.Load.Skew))
+		AddFlag(f, "skew", fmt.Sprint(c.Load.Skew))
 	}
-	Add(f, "hot-keys", c.Load.HotKeys)
-	Add(f, "hot-share", c.Load.HotShare)
-	Add(f, "period", c.Load.Period)
-	Add(f, "fields", c.Load.Fields)
+	AddFlag(f, "hot-keys", c.Load.HotKeys)
+	AddFlag(f, "hot-share", c.Load.HotShare)
+	AddFlag(f, "period", c.Load.Period)
+	AddFlag(f, "fields", c.Load.Fields)
 	if c.StringKeys {
-		Add(f, "key-type", "string")
+		AddFlag(f, "key-type", "string")
 	}
-	Add(f, "key-size", c.Load.KeySize)
+	AddFlag(f, "key-size", c.Load.KeySize)
 }
 
 func (t *Trace) addFlags(f *Flags) {
 	o := t.Options
-	Add(f, "input", o.Name)
-	Add(f, "separator", o.Separator)
-	Add(f, "header", o.Header)
-	Add(f, "key", strings.Join(o.Key, ","))
-	Add(f, "field", strings.Join(o.Field, ","))
-	Add(f, "value", o.Value)
-	Add(f, "time", o.Time)
-	Add(f, "time-unit", o.TimeUnit)
-	Add(f, "time-format", o.TimeFormat)
-	Add(f, "repeat", o.Repeat)
+	AddFlag(f, "input", o.Name)
+	AddFlag(f, "separator", o.Separator)
+	AddFlag(f, "header", o.Header)
+	AddFlag(f, "key", strings.Join(o.Key, ","))
+	AddFlag(f, "field", strings.Join(o.Field, ","))
+	AddFlag(f, "value", o.Value)
+	AddFlag(f, "time", o.Time)
+	AddFlag(f, "time-unit", o.TimeUnit)
+	AddFlag(f, "time-format", o.TimeFormat)
+	AddFlag(f, "repeat", o.Repeat)
 }

@@ -24,7 +24,7 @@ func Selftest(ctx context.Context, c Cases, seed uint64, progress func(faults in
 		faults = []*fault.Fault{c.Fault}
 	}
 	flags := targetFlags(c.Backend, c.Fault)
-	Add(&flags, "seed", strconv.FormatUint(seed, 10))
+	AddFlag(&flags, "seed", strconv.FormatUint(seed, 10))
 	result := NewResult(ctx, "selftest", seed, flags)
 	return c.session(ctx, result, func(target properties.Target) error {
 		for i, f := range faults {

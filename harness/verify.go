@@ -33,9 +33,9 @@ func (b Backend) target(dir string, f *fault.Fault) properties.Target {
 
 func targetFlags(b Backend, f *fault.Fault) Flags {
 	var flags Flags
-	Add(&flags, "backend", b.Name)
+	AddFlag(&flags, "backend", b.Name)
 	if f != nil {
-		Add(&flags, "fault", f.Name)
+		AddFlag(&flags, "fault", f.Name)
 	}
 	return flags
 }
@@ -70,7 +70,7 @@ func (c Cases) session(ctx context.Context, result *reports.Result, work func(pr
 // results and errors are as for [Run].
 func Verify(ctx context.Context, c Cases, suite properties.Suite) (*reports.Result, error) {
 	flags := targetFlags(c.Backend, c.Fault)
-	Add(&flags, "only", suite.Only)
+	AddFlag(&flags, "only", suite.Only)
 	result := NewResult(ctx, "verify", suite.Seed, flags)
 	return c.session(ctx, result, func(target properties.Target) error {
 		target.Dialect.Met = func(name string) { result.Witnesses[knownDifference+name]++ }
@@ -87,9 +87,9 @@ func Verify(ctx context.Context, c Cases, suite properties.Suite) (*reports.Resu
 			Shards: []int{max(suite.Shard.Index, 1)}, ShardCount: max(suite.Shard.Count, 1), Cases: findings.Cases, Steps: findings.Steps,
 		}
 		// A number of cases repeats exactly, where a budget would not.
-		Add(&flags, "seed", strconv.FormatUint(suite.Seed, 10))
-		Add(&flags, "shard", suite.Shard)
-		Add(&flags, "cases", findings.Cases)
+		AddFlag(&flags, "seed", strconv.FormatUint(suite.Seed, 10))
+		AddFlag(&flags, "shard", suite.Shard)
+		AddFlag(&flags, "cases", findings.Cases)
 		result.Repeat = flags.Command("verify")
 		return err
 	})

@@ -1,10 +1,10 @@
 // Package ordered turns any ordered key-value store into a backend.
 //
 // It puts a write-back cache in front of the store, which keeps hot keys in
-// memory and writes the rest in sorted batches. A store key is a four-byte
-// table number followed by the state's key. Maps, lists and the expiry index
-// are stored in pages of about 4 KiB: a small map is one store value, and a
-// large one is a tree of them.
+// memory and writes the rest in sorted batches. A store key is a four-byte table
+// number, and then a 0 and the state's key, or a 1 and the number of a page. Maps,
+// lists and the expiry index are stored in pages of about 4 KiB: a small map is one
+// store value, and a large one is a tree of them.
 package ordered
 
 import "context"

@@ -126,12 +126,12 @@ func (p Plan) turns(into *reports.Bench) (turns []*turn) {
 // start runs a configuration once. It fails unless that comes to its end.
 func (s *session) start(ctx context.Context, t *turn, c harness.Config) (*reports.Result, error) {
 	flags := c.Flags()
-	harness.Add(&flags, "state-dir", c.Resources.Dir)
+	harness.AddFlag(&flags, "state-dir", c.Resources.Dir)
 	what := c.Workload.Name + " on " + c.Backend.Name
 	if t.baseline {
 		what = "the baseline's " + what
 	} else {
-		harness.Add(&flags, "case-dir", c.CaseDir)
+		harness.AddFlag(&flags, "case-dir", c.CaseDir)
 	}
 	r, err := t.run(ctx, flags)
 	switch {

@@ -161,21 +161,21 @@ func flinkRivals(in *invocation, backends []harness.Backend) (map[string]harness
 
 // flags returns those that repeat the benchmark.
 func (b *benchCommand) flags(p bench.Plan) (f harness.Flags) {
-	harness.Add(&f, "workload", commas(distinct(b.Workload)))
-	harness.Add(&f, "backend", commas(distinct(b.Backend)))
-	harness.Add(&f, "parallelism", commas(p.Parallelism))
+	harness.AddFlag(&f, "workload", commas(distinct(b.Workload)))
+	harness.AddFlag(&f, "backend", commas(distinct(b.Backend)))
+	harness.AddFlag(&f, "parallelism", commas(p.Parallelism))
 	for _, flag := range p.Base.Flags() {
 		if flag[0] == "skew" {
 			flag[1] = commas(p.Skews)
 		}
 		f = append(f, flag)
 	}
-	harness.Add(&f, "repeats", p.Repeats)
-	harness.Add(&f, "checked", b.Checked)
-	harness.Add(&f, "no-verify", b.NoVerify)
-	harness.Add(&f, "against", b.Against)
-	harness.Add(&f, "profile", commas(b.Profile))
-	if harness.Add(&f, "baseline", b.Baseline); b.Baseline != "" {
+	harness.AddFlag(&f, "repeats", p.Repeats)
+	harness.AddFlag(&f, "checked", b.Checked)
+	harness.AddFlag(&f, "no-verify", b.NoVerify)
+	harness.AddFlag(&f, "against", b.Against)
+	harness.AddFlag(&f, "profile", commas(b.Profile))
+	if harness.AddFlag(&f, "baseline", b.Baseline); b.Baseline != "" {
 		b.addFlags(&f)
 	}
 	return f

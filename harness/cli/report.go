@@ -43,9 +43,9 @@ func (g gateFlags) thresholds() compare.Thresholds {
 }
 
 func (g gateFlags) addFlags(f *harness.Flags) {
-	harness.Add(f, "threshold", g.Threshold.String())
-	harness.Add(f, "memory-threshold", g.MemoryThreshold)
-	harness.Add(f, "latency-threshold", g.LatencyThreshold)
+	harness.AddFlag(f, "threshold", g.Threshold.String())
+	harness.AddFlag(f, "memory-threshold", g.MemoryThreshold)
+	harness.AddFlag(f, "latency-threshold", g.LatencyThreshold)
 }
 
 type compareCommand struct {

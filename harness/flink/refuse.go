@@ -23,7 +23,7 @@ var honoured = []string{
 // refuse says what in a configuration a run on Flink cannot honour.
 func refuse(c harness.Config) error {
 	flags := c.Flags()
-	harness.Add(&flags, "print", c.Print != nil)
+	harness.AddFlag(&flags, "print", c.Print != nil)
 	for _, flag := range flags {
 		if !slices.Contains(honoured, flag[0]) {
 			return fmt.Errorf("--%s needs keystress's own runtime, which backend %q does not use", flag[0], c.Backend.Name)

@@ -207,3 +207,13 @@ func TestReportOfHugeResultStaysSmall(t *testing.T) {
 		t.Errorf("the report has %d bytes, or does not say that it is cut short", page.Len())
 	}
 }
+
+func TestHugeFileIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "huge.json")
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, 1<<30)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := folder.Load(path); err == nil || !strings.Contains(err.Error(), "past the limit of 64 MiB") {
+		t.Errorf("got %v", err)
+	}
+}

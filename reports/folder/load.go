@@ -2,6 +2,7 @@ package folder
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,7 +17,7 @@ func Load(path string) (*reports.Result, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, ResultFile)
 	}
-	data, err := os.ReadFile(path)
+	data, err := readResult(path)
 	if err != nil {
 		return nil, err
 	}
@@ -33,6 +34,22 @@ func Load(path string) (*reports.Result, error) {
 		*list = slices.DeleteFunc(*list, func(p reports.Profile) bool { return len(p.Data) == 0 })
 	}
 	return r, nil
+}
+
+// maxResult is far more than any result takes.
+const maxResult = 64 << 20
+
+func readResult(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxResult+1))
+	if len(data) > maxResult {
+		return nil, fmt.Errorf("%s: not a keystress result: it is past the limit of %d MiB", path, maxResult>>20)
+	}
+	return data, err
 }
 
 // readInside returns nil for a file that is not there, or is not a plain one.

@@ -40,6 +40,9 @@ public final class WorkloadJob {
         config.setString("pipeline.generic-types", "false"); // which would fall back on Kryo
         config.setString("state.backend.type", (settings.onHeap() ? ClockedBackend.Heap.class : ClockedBackend.RocksDB.class).getName());
         config.setString("state.backend.rocksdb.use-bloom-filter", "true");
+        // Together these make a state that outgrows its memory four times as fast.
+        config.setString("state.backend.rocksdb.compression.per.level", "NO_COMPRESSION");
+        config.setString("state.backend.rocksdb.memory.partitioned-index-filters", "true");
         return config;
     }
 

@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -77,6 +78,73 @@ func TestDeepTreesAndSnapshotsAgreeWithAMap(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Timers come at one end of a tree, and go at the other or in between. The table
+// keeps its ways to both ends, which must not outlive a split, a move or a snapshot.
+func TestQueuesAgreeWithASlice(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	_, subject := newTable(t, 1<<30, engines.TableSpec{Fields: true})
+	var want [][]byte
+	page := make([]engines.Entry, 50)
+	for round := range 40 {
+		snapshot, err := subject.Snapshot()
+		must(t, err)
+		before := len(want)
+		for i := range 2000 {
+			switch at := random.IntN(len(want) + 1); {
+			case random.IntN(10) < []int{7, 4}[round/10%2] || len(want) == 0:
+				want = append(want, binary.BigEndian.AppendUint64(nil, uint64(round<<16|i)))
+				must(t, subject.Put(nil, want[len(want)-1], engines.Item{}))
+			case i%3 == 0:
+				at = min(at, len(want)-1)
+				n, more, err := subject.(engines.Pager).Page(nil, want[at], page)
+				must(t, err)
+				rest := want[at+1:]
+				same := func(e engines.Entry, field []byte) bool { return bytes.Equal(e.Field, field) }
+				if n > len(rest) || n < len(rest) && (n == 0 || !more) || !slices.EqualFunc(page[:n], rest[:n], same) {
+					t.Fatalf("round %d: a page has %d wrong entries of the %d that follow", round, n, len(rest))
+				}
+			default:
+				at = []int{0, at / 2, len(want) - 1}[random.IntN(3)]
+				must(t, subject.Delete(nil, want[at]))
+				want = slices.Delete(want, at, at+1)
+			}
+		}
+		if saved, now := len(read(t, snapshot)), len(read(t, subject)); saved != before || now != len(want) {
+			t.Fatalf("round %d: the snapshot has %d of %d entries, and the table %d of %d", round, saved, before, now, len(want))
+		}
+		must(t, snapshot.Close())
+	}
+}
+
+func TestAListHasOneHint(t *testing.T) {
+	_, subject := newTable(t, 1<<30, engines.TableSpec{Fields: true, List: true, TTL: 1})
+	key := []byte("key")
+	field := func(i int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(i)) }
+	expect := func(when string, want ...int64) {
+		t.Helper()
+		var got []int64
+		must(t, subject.Due(math.MaxInt64, func(h engines.Hint) bool {
+			got = append(got, h.Stamp)
+			return true
+		}))
+		if !slices.Equal(got, want) {
+			t.Fatalf("%s, the hints are at %v, want %v", when, got, want)
+		}
+	}
+	for i := range int64(1000) {
+		must(t, subject.Put(key, field(i), engines.Item{Stamp: 10 + i}))
+	}
+	expect("when filled", 10)
+	for i := range int64(1000) {
+		if must(t, subject.Delete(key, field(i))); i == 499 {
+			expect("when half emptied", 10)
+			must(t, subject.Refile(engines.Hint{Key: key, Stamp: 10}))
+			expect("when refiled", 510)
+		}
+	}
+	expect("when emptied")
 }
 
 func TestMemoryFollowsWhatIsStored(t *testing.T) {

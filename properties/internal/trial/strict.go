@@ -152,6 +152,38 @@ func (t *strictTable) Refile(h engines.Hint) error {
 	return t.Table.Refile(engines.Hint{Key: t.in.lend(h.Key), Field: t.in.lend(h.Field), Stamp: h.Stamp})
 }
 
+func (t *strictTable) Load(key, field []byte, item engines.Item) error {
+	loader, ok := t.Table.(engines.Loader)
+	if !ok {
+		return t.Put(key, field, item)
+	}
+	t.start()
+	defer t.end()
+	item.Value = t.in.lend(item.Value)
+	return loader.Load(t.in.lend(key), t.in.lend(field), item)
+}
+
+func (t *strictTable) BeginBatch(keys [][]byte) error {
+	batcher, ok := t.Table.(engines.Batcher)
+	if !ok {
+		return nil
+	}
+	t.start()
+	defer t.in.recall()
+	lent := make([][]byte, len(keys))
+	for i, key := range keys {
+		lent[i] = t.in.lend(key)
+	}
+	return batcher.BeginBatch(lent)
+}
+
+func (t *strictTable) EndBatch() {
+	if batcher, ok := t.Table.(engines.Batcher); ok {
+		t.start()
+		batcher.EndBatch()
+	}
+}
+
 func (t *strictTable) Flush() error {
 	t.start()
 	return t.Table.Flush()
