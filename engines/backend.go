@@ -176,6 +176,9 @@ type Pager interface {
 type Batcher interface {
 	// BeginBatch names some of the keys that the next calls are likely to be for.
 	BeginBatch(keys [][]byte) error
+	// Foresight returns how many keys it would like the next batches to name, or 0
+	// to leave that to the runtime. Larger batches add to the latency under overload.
+	Foresight() int
 	// EndBatch ends all batches. Until then, the backend's Usage may lag.
 	EndBatch()
 }

@@ -47,15 +47,29 @@ func OpenStore(_ context.Context, dir string, _ int64) (ordered.Store, error) {
 type store struct{ db *bbolt.DB }
 
 func (s store) Get(dst, key []byte) (value []byte, found bool, err error) {
-	err = s.db.View(func(tx *bbolt.Tx) error {
-		// Seek, unlike Get, tells an empty value from a missing one.
-		k, v := tx.Bucket(bucket).Cursor().Seek(key)
-		if found = bytes.Equal(k, key); found {
-			value = append(dst, v...) //nolint:gocritic // dst is the caller's buffer
+	err = s.GetAll([][]byte{key}, func(v []byte, ok bool) bool {
+		value, found = append(dst, v...), ok //nolint:gocritic // dst is the caller's buffer
+		return false
+	})
+	return value, found, err
+}
+
+func (s store) GetAll(keys [][]byte, yield func(value []byte, found bool) bool) error {
+	return s.db.View(func(tx *bbolt.Tx) error {
+		c := tx.Bucket(bucket).Cursor()
+		for _, key := range keys {
+			// Seek, unlike Get, tells an empty value from a missing one.
+			k, v := c.Seek(key)
+			found := bytes.Equal(k, key)
+			if !found {
+				v = nil
+			}
+			if !yield(v, found) {
+				break
+			}
 		}
 		return nil
 	})
-	return value, found, err
 }
 
 func (s store) Write(writes []ordered.Write) error {

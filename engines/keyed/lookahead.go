@@ -1,10 +1,30 @@
 package keyed
 
-import "github.com/keystress/keystress/engines"
+import (
+	"time"
+
+	"github.com/keystress/keystress/engines"
+)
 
 // window is how many records are looked at ahead of time: enough for their cache
 // misses to overlap, and few enough for what they fetch to stay in the cache.
 const window = 256
+
+// A table that reads from a disk may ask for many more, up to what its subtask
+// handles in maxForesight.
+const maxForesight = 300 * time.Millisecond
+
+// noteForesight asks the tables how many records they want to see ahead, after a
+// batch of some that took some time.
+func (s *Subtask) noteForesight(records int, took time.Duration) {
+	wanted := 0
+	for _, state := range s.states {
+		if table, ok := state.table().(engines.Batcher); ok {
+			wanted = max(wanted, table.Foresight())
+		}
+	}
+	s.foresight.Store(min(int64(wanted), int64(records)*int64(maxForesight)/int64(took+1)))
+}
 
 // A lookahead is the encoded keys of the next records.
 type lookahead struct {
@@ -17,7 +37,7 @@ type lookahead struct {
 func (w *worker[In, K, Out]) encodeKeys(records []envelope[In, K]) ([][]byte, error) {
 	a := &w.ahead
 	a.keys, a.bytes = a.keys[:0], a.bytes[:0]
-	for i := range min(len(records), window) {
+	for i := range min(len(records), max(window, 2*int(w.sub.foresight.Load()))) {
 		start := len(a.bytes)
 		grown, err := w.keyBy.Codec.Append(a.bytes, records[i].key)
 		if size := len(grown) - start; err != nil || size > engines.MaxKey {
@@ -39,7 +59,7 @@ func (a *lookahead) withDueTimers(s *Subtask, then int64) ([][]byte, error) {
 	}
 	c := s.timers.state.openCursor(nil, maxPage)
 	defer c.close()
-	for len(a.keys) < 2*window {
+	for most := 2 * len(a.keys); len(a.keys) < most; {
 		e, err := c.next()
 		if e == nil {
 			return a.keys, err
@@ -53,12 +73,12 @@ func (a *lookahead) withDueTimers(s *Subtask, then int64) ([][]byte, error) {
 	return a.keys, nil
 }
 
-// beginBatch tells the next keys to the observer, and to the tables that most
+// beginBatch tells the keys of the next records and timers to the observer, and to the tables that most
 // records use.
-func (s *Subtask) beginBatch(keys [][]byte) error {
+func (s *Subtask) beginBatch(records int, keys [][]byte) error {
 	for _, state := range s.states {
 		likely := keys
-		if 2*state.uses < window || state.Kind == TimersKind { // whose table is not arranged by key
+		if 2*state.uses < max(s.lastBatch, window) || state.Kind == TimersKind { // whose table is not arranged by key
 			likely = nil
 		}
 		state.uses = 0
@@ -66,7 +86,7 @@ func (s *Subtask) beginBatch(keys [][]byte) error {
 			return err
 		}
 	}
-	if s.onBatch != nil {
+	if s.lastBatch = records; s.onBatch != nil {
 		s.onBatch(keys)
 	}
 	return nil

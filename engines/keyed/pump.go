@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 )
@@ -14,13 +15,13 @@ type pump[In, K any] struct {
 	mu sync.Mutex // against the ticker
 	*router[In, K]
 	checkpoints     *coordinator
+	subtasks        []*Subtask
 	queues          []queue[In, K]
 	batches, staged []*batch[In, K]
 }
 
 func (p *pump[In, K]) run(ctx context.Context, source Source[In]) error {
-	// Large enough that a batch outweighs the cost of waking its subtask.
-	records := make([]In, min(max(512*len(p.queues), 4096), 64<<10))
+	var records []In
 	return guard(func() error {
 		if p.position > 0 {
 			if err := Skip(ctx, source, p.position); err != nil {
@@ -31,6 +32,8 @@ func (p *pump[In, K]) run(ctx context.Context, source Source[In]) error {
 			defer p.startTicker(ctx)()
 		}
 		for ctx.Err() == nil {
+			size := p.readSize()
+			records = slices.Grow(records[:0], size)[:size]
 			n, readErr := source.Read(ctx, records)
 			asked, ended := errors.Is(readErr, Barrier), errors.Is(readErr, io.EOF)
 			if err := p.send(ctx, records[:n], asked || ended && p.checkpoints.AtEnd); err != nil || ended {
@@ -42,6 +45,17 @@ func (p *pump[In, K]) run(ctx context.Context, source Source[In]) error {
 		}
 		return nil
 	})
+}
+
+// readSize is large enough that a batch outweighs the cost of waking its subtask,
+// and that each subtask sees as far ahead as the most modest would like.
+func (p *pump[In, K]) readSize() int {
+	const least, most = 4096, 128 << 10
+	foresight := int64(most)
+	for _, s := range p.subtasks {
+		foresight = min(foresight, s.foresight.Load())
+	}
+	return min(max(int(max(foresight, 512))*len(p.queues), least), most)
 }
 
 // startTicker keeps the wall clock and checkpoints going while the source has

@@ -73,7 +73,7 @@ func (r *router[In, K]) route(records []In, batches []*batch[In, K]) {
 }
 
 // queueDepth is how many batches may be on their way to one subtask.
-const queueDepth = 8
+const queueDepth = 4
 
 // A queue carries batches to a subtask and, emptied, back. It is bounded since
 // the batches are counted, so only taking an empty one can block.

@@ -46,7 +46,8 @@ func (j Job[In, K, Out]) Run(ctx context.Context) (summary Summary, _ error) {
 
 func (x *execution[In, K, Out]) stream() error {
 	p := &pump[In, K]{router: x.router, checkpoints: x.checkpoints, batches: make([]*batch[In, K], len(x.workers))}
-	for range x.workers {
+	for _, w := range x.workers {
+		p.subtasks = append(p.subtasks, w.sub)
 		p.queues, p.staged = append(p.queues, newQueue[In, K]()), append(p.staged, new(batch[In, K]))
 	}
 	var source sync.WaitGroup

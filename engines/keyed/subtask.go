@@ -41,7 +41,9 @@ type Subtask struct {
 	caughtUp int64 // stamped, as it was when the last finished sweep began
 	stalled  bool  // wait for a sweep at the next chance
 
-	swept atomic.Int64
+	lastBatch int          // how many records the tables were last told of
+	foresight atomic.Int64 // how many they would like
+	swept     atomic.Int64
 
 	_ [64]byte // keeps another subtask's fields off this cache line
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"sync"
+	"time"
 )
 
 // A Context is the record in hand, and the way to emit outputs for it.
@@ -90,8 +91,12 @@ func (w *worker[In, K, Out]) open(job *Job[In, K, Out]) error {
 // goroutine of a checkpoint.
 func (w *worker[In, K, Out]) handle(b *batch[In, K], helpers *sync.WaitGroup) error {
 	err := w.during("between records", func() error {
+		start := time.Now()
 		if err := w.processAll(b.records); err != nil {
 			return err
+		}
+		if len(b.records) >= window {
+			w.sub.noteForesight(len(b.records), time.Since(start))
 		}
 		if err := w.fireTimers(b.now); err != nil {
 			return err
@@ -120,7 +125,7 @@ func (w *worker[In, K, Out]) processAll(records []envelope[In, K]) error {
 		if err != nil {
 			return err
 		}
-		if err := w.sub.beginBatch(coming); err != nil {
+		if err := w.sub.beginBatch(len(keys), coming); err != nil {
 			return err
 		}
 		if err := w.process(records[:len(keys)], keys); err != nil {

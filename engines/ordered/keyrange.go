@@ -17,6 +17,7 @@ type keyRange struct {
 	reader Reader
 	number uint32
 	keys   []byte
+	sought [][]byte
 	batch  []Write
 }
 
@@ -32,14 +33,43 @@ func (r *keyRange) Get(dst, key []byte) ([]byte, bool, error) {
 	return r.reader.Get(dst, r.keys)
 }
 
+func (r *keyRange) GetAll(keys [][]byte, yield func(value []byte, found bool) bool) (err error) {
+	r.keys, r.sought = r.keys[:0], r.sought[:0]
+	for _, key := range keys {
+		r.sought = append(r.sought, r.keep(key))
+	}
+	var reads int64
+	defer func() { r.reads.Add(reads) }()
+	counted := func(value []byte, found bool) bool {
+		reads++
+		return yield(value, found)
+	}
+	if store, ok := r.reader.(MultiGetter); ok {
+		return store.GetAll(r.sought, counted)
+	}
+	var value []byte
+	for _, key := range r.sought {
+		var found bool
+		if value, found, err = r.reader.Get(value[:0], key); err != nil || !counted(value, found) {
+			break
+		}
+	}
+	return err
+}
+
+// keep returns the store's key for one of the range, at the end of the range's buffer.
+func (r *keyRange) keep(key []byte) []byte {
+	start := len(r.keys)
+	r.keys = appendKey(r.keys, r.number, key)
+	return r.keys[start:len(r.keys):len(r.keys)]
+}
+
 func (r *keyRange) Write(writes []pool.Write) error {
 	r.writes.Add(int64(len(writes)))
 	r.unflushed.Store(true)
 	r.keys, r.batch = r.keys[:0], r.batch[:0]
 	for _, w := range writes {
-		start := len(r.keys)
-		r.keys = appendKey(r.keys, r.number, w.Key)
-		w.Key = r.keys[start:len(r.keys):len(r.keys)]
+		w.Key = r.keep(w.Key)
 		r.batch = append(r.batch, Write(w))
 	}
 	defer clear(r.batch)

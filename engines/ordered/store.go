@@ -45,6 +45,13 @@ type Snapshotter interface {
 	Snapshot() (Reader, error)
 }
 
+// A MultiGetter is a [Store] that finds many keys faster than Get does one by one.
+type MultiGetter interface {
+	// GetAll calls yield once for each of keys, which are sorted and distinct, until
+	// yield returns false. It is a call like Scan in all else.
+	GetAll(keys [][]byte, yield func(value []byte, found bool) bool) error
+}
+
 // A Flusher is a [Store] that holds writes in memory for a while. Without Flush,
 // the short cases of the property suite would never reach its files.
 type Flusher interface {

@@ -38,13 +38,14 @@ func openStore(fs vfs.FS, dir string, memory int64) (ordered.Store, error) {
 		FormatMajorVersion: pebble.FormatNewest,
 		CacheSize:          cache,
 		MemTableSize:       uint64(memtable),
-		LBaseMaxBytes:      8 * memtable,
+		LBaseMaxBytes:      32 * memtable,
 		// The throttle holds writers back instead.
 		MemTableStopWritesThreshold: never,
 		L0StopWritesThreshold:       never,
 		Logger:                      s.health,
 		EventListener:               &pebble.EventListener{BackgroundError: s.health.fail},
 	}
+	options.Experimental.ReadSamplingMultiplier = -1 // reads start no compactions
 	options.TargetFileSizes[0] = memtable
 	// Lower levels inherit these.
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
@@ -84,6 +85,26 @@ func (r reader) Get(dst, key []byte) ([]byte, bool, error) {
 	}
 	dst = append(dst, value...)
 	return dst, true, errors.Join(closer.Close(), r.health.err())
+}
+
+// GetAll uses one iterator, which keeps its files open and its place in them.
+func (r reader) GetAll(keys [][]byte, yield func(value []byte, found bool) bool) error {
+	it, err := r.view.NewIter(nil)
+	if err != nil {
+		return err
+	}
+	// Close reports the error, if there is one.
+	for _, key := range keys {
+		var value []byte
+		found := it.SeekPrefixGE(key)
+		if found {
+			value, err = it.ValueAndErr()
+		}
+		if err != nil || it.Error() != nil || !yield(value, found) {
+			break
+		}
+	}
+	return errors.Join(it.Close(), r.health.err())
 }
 
 func (s *store) Write(writes []ordered.Write) (err error) {

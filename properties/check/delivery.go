@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/properties/promise"
@@ -64,9 +65,7 @@ func (s *source[In, K]) Skip(ctx context.Context, records int64) error {
 }
 
 func (s *source[In, K]) Read(ctx context.Context, tickets []Ticket[In]) (int, error) {
-	if len(s.events) != len(tickets) {
-		s.events = make([]In, len(tickets))
-	}
+	s.events = slices.Grow(s.events[:0], len(tickets))[:len(tickets)]
 	n, err := s.inner.Read(ctx, s.events)
 	for i, event := range s.events[:n] {
 		if s.recordTime {

@@ -134,17 +134,18 @@ func (f *Forest) Note() []byte { return f.path[0].Value[:f.noteSize] }
 
 // Keys yields each key that has entries. Yield may read the forest.
 func (f *Forest) Keys(yield func(key []byte) bool) error {
-	f.forget()
+	f.Forget()
 	return f.pool.Keys(yield)
 }
 
 // Flush flushes the pool.
 func (f *Forest) Flush() error {
-	f.forget()
+	f.Forget()
 	return f.pool.Flush()
 }
 
-func (f *Forest) forget() {
+// Forget drops the cursor, so that the pool may be used directly.
+func (f *Forest) Forget() {
 	f.path, f.leaf, f.on = f.path[:0], nil, false
 	f.forgetParked()
 }
@@ -156,7 +157,7 @@ func (f *Forest) forgetParked() {
 // reach moves the cursor to the leaf that covers field.
 func (f *Forest) reach(key, field []byte) error {
 	if f.on = false; f.pool.Untidy() {
-		f.forget()
+		f.Forget()
 		if err := f.pool.Tidy(); err != nil {
 			return err
 		}
@@ -242,7 +243,7 @@ func (f *Forest) load(space pool.Space, name []byte) error {
 			return nil
 		}
 	}
-	if f.forget(); err != nil {
+	if f.Forget(); err != nil {
 		return err
 	}
 	return fmt.Errorf("%w: its store lost or damaged a page of key %q", engines.ErrContract, f.key)

@@ -27,7 +27,7 @@ func (f *Forest) Edit() []byte {
 func (f *Forest) SetNote(note []byte) {
 	f.pool.Edit(&f.path[0].Handle)
 	copy(f.Note(), note)
-	f.forget()
+	f.Forget()
 }
 
 // Set sets the value of the field that Seek was last called with to head followed
@@ -81,7 +81,7 @@ func (f *Forest) Remove() (bare bool) {
 		f.leaf = f.repack(n, 0)
 	}
 	if f.leaf.inner() {
-		f.forget()
+		f.Forget()
 	}
 	return false
 }
@@ -147,7 +147,7 @@ func (f *Forest) splitIfCrowded(depth int) {
 // link makes a new node, which holds the fields from least on, the next sibling
 // of a node of the path. It leaves no cursor.
 func (f *Forest) link(depth int, least []byte, sibling name) {
-	defer f.forget()
+	defer f.Forget()
 	if depth == 0 {
 		f.pushDown()
 		depth++

@@ -11,6 +11,8 @@ import (
 type Backing interface {
 	// Get appends the value of key to dst.
 	Get(dst, key []byte) (value []byte, found bool, err error)
+	// GetAll yields the value of each of some sorted keys, until yield returns false.
+	GetAll(keys [][]byte, yield func(value []byte, found bool) bool) error
 	// Write applies writes, which are sorted by key.
 	Write(writes []Write) error
 	// Flush empties any cache of the backing's own.
@@ -35,6 +37,7 @@ func (p *Pool) load(space Space, key []byte, h *Handle) error {
 		p.admit(p.name, p.listed.Value, true, h)
 		return nil
 	}
+	p.demand.missed++
 	value, found, err := p.backing.Get(p.scratch[:0], p.name)
 	if err != nil {
 		return err

@@ -36,6 +36,9 @@ type Pool struct {
 	shares  int64
 	backing Backing // nil unless the pool is a cache
 	stored  int64   // records in the backing; with none, a miss needs no read
+	written filter
+	demand  demand
+	covered int // slabs at the front of the queue that the last run of writes took in
 
 	index  index
 	held   int64 // as last charged to the budget
@@ -45,6 +48,8 @@ type Pool struct {
 	listed        *Write // what Keys is yielding
 	name, scratch []byte
 	writes        []Write
+	names         [][]byte
+	run           []unwritten
 	hashes        []uint32
 	refs          []ref
 	touched       byte // the sum of what was prefetched, which keeps the compiler from dropping the loads
@@ -52,7 +57,7 @@ type Pool struct {
 	_ [64]byte // keeps another subtask's pool off this cache line
 }
 
-// A Handle is what a pool has for a key. It is valid until Tidy, Flush or Keys is
+// A Handle is what a pool has for a key. It is valid until Tidy, Prefetch, Flush or Keys is
 // called, or the key is changed through another handle.
 type Handle struct {
 	// Value is in place. Changing it takes a call of Edit or Resize first.
@@ -92,7 +97,7 @@ func (p *Pool) Find(space Space, key []byte, h *Handle) error {
 }
 
 func (p *Pool) search(space Space, key []byte, hash uint32, h *Handle) error {
-	if p.cached(space, key, hash, h) || p.stored == 0 {
+	if p.cached(space, key, hash, h) || p.stored == 0 || !p.written.mayHave(hash) {
 		return nil
 	}
 	return p.load(space, key, h)
@@ -113,7 +118,12 @@ func (p *Pool) cached(space Space, key []byte, hash uint32, h *Handle) bool {
 }
 
 func (h *Handle) noteUse() {
-	if h.record.set(used); h.record.is(absent) {
+	if h.record.is(early) {
+		h.record.unset(early)
+	} else {
+		h.record.set(used)
+	}
+	if h.record.is(absent) {
 		h.Value = nil
 	}
 }
@@ -195,7 +205,7 @@ func (p *Pool) release(r record, at ref) {
 
 // charge brings the budget up to date. That is rare: memory comes in slabs.
 func (p *Pool) charge() {
-	if held := p.log.held + p.index.bytes(); held != p.held {
+	if held := p.log.held + p.index.bytes() + p.written.bytes(); held != p.held {
 		p.budget.held.Add(held - p.held)
 		p.held, p.untidy = held, true
 	}

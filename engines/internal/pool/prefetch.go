@@ -5,13 +5,21 @@ import "slices"
 // What is smaller than this is in the processor's cache anyway.
 const worthPrefetching = 512 << 10
 
-// Prefetch brings the records of some public keys into the processor's cache. A
-// lookup waits for two misses in a row; here the misses of many keys overlap,
-// since each pass is a short loop with no branch that depends on what it loads.
+// Prefetch gets ready for some public keys. It may call Tidy.
 func (p *Pool) Prefetch(keys [][]byte) error {
-	if p.held < worthPrefetching {
+	if len(keys) > 0 && p.held >= worthPrefetching {
+		p.touch(keys)
+	}
+	if len(keys) == 0 || p.stored == 0 {
 		return nil
 	}
+	return p.readAhead(keys)
+}
+
+// touch brings the records of some keys into the processor's cache. A lookup waits
+// for two misses in a row; here the misses of many keys overlap, since each pass is
+// a short loop with no branch that depends on what it loads.
+func (p *Pool) touch(keys [][]byte) {
 	p.hashes = p.hashes[:0]
 	for _, key := range keys {
 		p.hashes = append(p.hashes, hashKey(key))
@@ -21,7 +29,6 @@ func (p *Pool) Prefetch(keys [][]byte) error {
 		p.touched += p.touchGroups()
 		p.touched += p.touchRecords(p.likelyRefs())
 	}
-	return nil
 }
 
 func (p *Pool) touchRecords(refs []ref) (sum byte) {

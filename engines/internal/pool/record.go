@@ -3,8 +3,8 @@ package pool
 import "encoding/binary"
 
 // A record is a view that starts at a header, which a key, a value and spare
-// room follow. The header packs, from its low end: the flags in 4 bits, the
-// value's size in 27, the key's in 15, the words of room in 10, and the space.
+// room follow. The header packs, from its low end: the flags in 5 bits, the
+// value's size in 26, the key's in 15, the words of room in 10, and the space.
 type record []byte
 
 const (
@@ -23,21 +23,22 @@ const (
 	used                        // found since it was last considered for eviction
 	absent                      // stands for a key that has no value
 	inBacking                   // the backing holds some value for the key
+	early                       // read ahead, so that finding it once does not count as use
 
 	// A released record needs no flag of its own: nothing else is absent and
 	// dirty without being in the backing.
 	released = absent | dirty
-	allFlags = dirty | used | absent | inBacking
+	allFlags = dirty | used | absent | inBacking | early
 )
 
 type header uint64
 
 func newHeader(space Space, marks flags, keySize, size, room int) header {
-	return header(marks) | header(size)<<4 | header(keySize)<<31 | header(room/alignment)<<46 | header(space)<<56
+	return header(marks) | header(size)<<5 | header(keySize)<<31 | header(room/alignment)<<46 | header(space)<<56
 }
 
 func (h header) flags() flags { return flags(h) & allFlags }
-func (h header) size() int    { return int(h >> 4 & (1<<27 - 1)) }
+func (h header) size() int    { return int(h >> 5 & (1<<26 - 1)) }
 func (h header) keySize() int { return int(h >> 31 & (1<<15 - 1)) }
 func (h header) room() int    { return int(h>>46&(1<<10-1)) * alignment }
 func (h header) space() Space { return Space(h >> 56) }

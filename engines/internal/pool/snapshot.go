@@ -25,8 +25,8 @@ func (p *Pool) Snapshot() (_ *Pool, closer func() error, _ error) {
 
 func (p *Pool) snapshotBacking() (*Pool, func() error, error) {
 	const viewMemory = 1 << 20
-	for _, id := range p.log.queue {
-		if err := p.writeBack(id, 0); err != nil {
+	for slabs, err := p.log.queue, error(nil); len(slabs) > 0; {
+		if slabs, err = p.writeBack(slabs, 0); err != nil {
 			return nil, nil, err
 		}
 	}

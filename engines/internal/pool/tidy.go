@@ -1,9 +1,7 @@
 package pool
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/keystress/keystress/engines"
 )
@@ -33,9 +31,10 @@ func (p *Pool) Tidy() error {
 }
 
 func (p *Pool) overShare() bool {
-	return p.backing != nil && len(p.log.queue) > 0 &&
-		p.held > p.budget.Limit/p.budget.shares.Load()*p.shares
+	return p.backing != nil && len(p.log.queue) > 0 && p.held > p.share()
 }
+
+func (p *Pool) share() int64 { return p.budget.Limit / p.budget.shares.Load() * p.shares }
 
 // Flush writes a cache to its backing and empties it.
 func (p *Pool) Flush() error {
@@ -57,10 +56,10 @@ func (p *Pool) compact() {
 }
 
 // evict frees the oldest slab. Its records with one of the spared flags get
-// another round, which keeps hot keys in memory. Nothing changes if it fails.
+// another round, which keeps hot keys in memory.
 func (p *Pool) evict(spared flags) error {
 	id := p.log.oldest()
-	if err := p.writeBack(id, spared); err != nil {
+	if err := p.writeOldest(spared); err != nil {
 		return err
 	}
 	p.prefetchGroups(id)
@@ -74,40 +73,6 @@ func (p *Pool) evict(spared flags) error {
 	}
 	p.freeOldest()
 	return nil
-}
-
-func (p *Pool) writeBack(slab int, spared flags) error {
-	p.writes = p.writes[:0]
-	for r := range p.log.records(slab) {
-		if r.is(dirty) && !r.is(spared) {
-			p.writes = append(p.writes, Write{Key: r.name(), Value: r.value(), Delete: r.is(absent)})
-		}
-	}
-	if len(p.writes) == 0 {
-		return nil
-	}
-	slices.SortFunc(p.writes, func(a, b Write) int { return bytes.Compare(a.Key, b.Key) })
-	defer clear(p.writes)
-	if err := p.backing.Write(p.writes); err != nil {
-		return err
-	}
-	for r := range p.log.records(slab) {
-		if r.is(dirty) && !r.is(spared) {
-			p.markWritten(r)
-		}
-	}
-	return nil
-}
-
-func (p *Pool) markWritten(r record) {
-	switch r.unset(dirty); {
-	case r.is(absent):
-		p.stored--
-		r.unset(inBacking)
-	case !r.is(inBacking):
-		p.stored++
-		r.set(inBacking)
-	}
 }
 
 func slotOf(r record, at ref) slot { return newSlot(hashKey(r.key()), at) }

@@ -72,5 +72,10 @@ func (t *maps) Refile(h engines.Hint) error {
 	return t.refile(h, t.forest.Edit())
 }
 
+func (t *maps) BeginBatch(keys [][]byte) error {
+	t.forest.Forget()
+	return t.beginBatch(keys)
+}
+
 func (t *maps) Keys(yield func(key []byte) bool) error { return t.forest.Keys(yield) }
 func (t *maps) Flush() error                           { return t.flush(t.forest.Flush) }

@@ -118,7 +118,10 @@ func (c *core) Due(cutoff int64, yield func(engines.Hint) bool) error {
 	return c.hints.due(cutoff, yield)
 }
 
-func (c *core) BeginBatch(keys [][]byte) error {
+func (c *core) Foresight() int { return c.pool.Foresight() }
+
+// beginBatch is BeginBatch, once the table has let go of its handles.
+func (c *core) beginBatch(keys [][]byte) error {
 	c.inBatch = true
 	return c.pool.Prefetch(keys)
 }

@@ -89,6 +89,11 @@ func (t *values) Refile(h engines.Hint) error {
 	return t.refile(h, t.last.Value)
 }
 
+func (t *values) BeginBatch(keys [][]byte) error {
+	t.last.Value = nil
+	return t.beginBatch(keys)
+}
+
 func (t *values) Keys(yield func(key []byte) bool) error {
 	t.last.Value = nil
 	return t.pool.Keys(yield)
