@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -104,6 +105,85 @@ func (s faultyStore) Scan(from, to []byte, yield func(key, value []byte) bool) e
 		to = s.upTo(to)
 	}
 	return s.mapStore.Scan(from, to, yield)
+}
+
+// A multiStore finds many keys at once, and counts how it is read.
+type multiStore struct {
+	*mapStore
+	gets, getAlls *int
+}
+
+func (s multiStore) Get(dst, key []byte) ([]byte, bool, error) {
+	*s.gets++
+	return s.mapStore.Get(dst, key)
+}
+
+func (s multiStore) GetAll(keys [][]byte, yield func([]byte, bool) bool) error {
+	for i, key := range keys {
+		if i > 0 && bytes.Compare(keys[i-1], key) >= 0 {
+			return errors.New("the keys are not sorted")
+		}
+		value, found, _ := s.mapStore.Get(nil, key)
+		if !yield(value, found) {
+			break
+		}
+	}
+	*s.getAlls++
+	return nil
+}
+
+func TestReadingAheadSparesTheStore(t *testing.T) {
+	const stored = 100_000
+	var gets, getAlls int
+	backend, table := openTable(t, over(func(s *mapStore) ordered.Store { return multiStore{s, &gets, &getAlls} }),
+		engines.Options{Dir: t.TempDir(), Cache: 1 << 20}, engines.TableSpec{})
+	defer backend.Close()
+	for i := range stored {
+		if key := fmt.Append(nil, i); table.Put(key, nil, engines.Item{Value: key}) != nil {
+			t.Fatal("a write failed")
+		}
+	}
+	if gets > stored/20 {
+		t.Errorf("%d new keys took %d reads", stored, gets)
+	}
+	var keys [][]byte
+	for i := range 2000 {
+		keys = append(keys, fmt.Append(nil, i*7919%(2*stored)/2*2))
+	}
+	batcher := table.(engines.Batcher)
+	if err := batcher.BeginBatch(keys); err != nil {
+		t.Fatal(err)
+	}
+	gets = 0
+	for _, key := range keys {
+		n, _ := strconv.Atoi(string(key))
+		if item, found, err := table.Get(key, nil); err != nil || found != (n < stored) || found && !bytes.Equal(item.Value, key) {
+			t.Fatalf("key %s gave %q, %t, %v", key, item.Value, found, err)
+		}
+	}
+	if gets > len(keys)/50 || getAlls == 0 || batcher.Foresight() < len(keys) {
+		t.Errorf("after %d calls of GetAll, the batch took %d of Get, and the table wants %d keys at once", getAlls, gets, batcher.Foresight())
+	}
+}
+
+// A forgetfulStore never finds the last of many keys.
+type forgetfulStore struct{ *mapStore }
+
+func (s forgetfulStore) GetAll(keys [][]byte, yield func([]byte, bool) bool) error {
+	for i, key := range keys {
+		if value, found, _ := s.Get(nil, key); !yield(value, found && i < len(keys)-1) {
+			break
+		}
+	}
+	return nil
+}
+
+func TestSuiteUsesGetAll(t *testing.T) {
+	backend := over(func(s *mapStore) ordered.Store { return forgetfulStore{s} })
+	findings, err := properties.Suite{Target: properties.Target{Backend: backend, Dir: t.TempDir()}, Cases: 1000, ShrinkBudget: 1}.Run(t.Context())
+	if err != nil || findings.Failure == nil {
+		t.Errorf("the fault survived %d cases (%v)", findings.Cases, err)
+	}
 }
 
 // The cache must not hide the store from the suite.

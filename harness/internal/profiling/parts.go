@@ -1,6 +1,9 @@
 package profiling
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // The parts of a run.
 const (
@@ -32,7 +35,7 @@ var signs = []struct {
 	{checker, regexp.MustCompile(module + `properties/(check|internal/model)\.`)},
 	{cleanup, regexp.MustCompile(keyed + `\(\*Subtask\)\.clean$`)},
 	{generator, regexp.MustCompile(module + `(loadgen|harness\.\(\*feed)`)},
-	{operator, regexp.MustCompile(module + `harness(\.\(\*timedOperator.*\.Process$|/workload\..*\.on[A-Z]\w*$)`)},
+	{operator, regexp.MustCompile(module + `harness/workload\..*\.on[A-Z]\w*$`)},
 	{routing, regexp.MustCompile(module + `harness\.\(\*(sink|stopwatch)`)},
 	{routing, regexp.MustCompile(keyed + `\(\*(pump|router|worker|execution|Context)\b`)},
 	{stateAPI, regexp.MustCompile(keyed)},
@@ -41,7 +44,7 @@ var signs = []struct {
 
 // callback matches the methods by which the runtime enters a backend's table,
 // and the bodies of loops, by which it returns to the operator.
-var callback = regexp.MustCompile(`(\.(?:Get|Put|Delete|First|Next|Keys|Flush)$)|-range\d+$`)
+var callback = regexp.MustCompile(`(\.(?:Get|Put|Delete|First|Next|Page|Keys|Flush)$)|-range\d+$`)
 
 // nextPart returns the part that a function belongs to, given its caller's.
 func nextPart(caller, function string) string {
@@ -55,6 +58,8 @@ func nextPart(caller, function string) string {
 	switch {
 	case sign == gc || sign == checker || sign == operator:
 		return sign
+	case (caller == routing || caller == checker) && strings.HasSuffix(function, ".Process"):
+		return operator
 	case caller == gc || caller == cleanup:
 		return caller // with the backend's work for it
 	case sign == stateAPI && caller != operator, sign == routing && caller == generator:

@@ -54,7 +54,6 @@ func TestStacksArePlaced(t *testing.T) {
 	const (
 		worker  = ours + "engines/keyed.(*worker[go.shape.int64]).process"
 		check   = ours + "properties/check.(*operator[go.shape.int64]).Process"
-		timed   = ours + "harness.(*timedOperator[go.shape.int64]).Process"
 		process = "example.com/app.(*op).Process"
 		state   = ours + "engines/keyed.(*Map[go.shape.int64]).Get"
 		get     = "example.com/store.(*table).Get"
@@ -66,14 +65,14 @@ func TestStacksArePlaced(t *testing.T) {
 		{routing, []string{worker, ours + "engines/keyed.guard"}},
 		{generator, []string{ours + "engines/keyed.(*pump[go.shape.int64]).run", ours + "harness.(*feed[go.shape.int64]).Read", "math.Log"}},
 		{checker, []string{worker, check}},
-		{operator, []string{worker, check, timed, process, "runtime.mallocgc"}},
-		{stateAPI, []string{timed, process, state}},
-		{operator, []string{timed, process, state, process + "-range1"}},
+		{operator, []string{worker, check, process, "runtime.mallocgc"}},
+		{stateAPI, []string{worker, process, state}},
+		{operator, []string{worker, process, state, process + "-range1"}},
 		{operator, []string{worker, ours + "harness/workload.(*visits[go.shape.int64]).onTimer"}},
-		{backend, []string{timed, process, state, get, "syscall.Read"}},
+		{backend, []string{worker, process, state, get, "syscall.Read"}},
 		{backend, []string{"github.com/cockroachdb/pebble/v2.(*DB).compact"}},
 		{cleanup, []string{ours + "engines/keyed.(*Subtask).clean", state, ours + "engines/internal/table.(*Table).Get"}},
-		{gc, []string{timed, process, "runtime.mallocgc", "runtime.gcAssistAlloc", "runtime.scanobject"}},
+		{gc, []string{worker, process, "runtime.mallocgc", "runtime.gcAssistAlloc", "runtime.scanobject"}},
 		{other, []string{"runtime.mcall", "runtime.schedule"}},
 	} {
 		part := other
