@@ -5,7 +5,7 @@ package pool
 // fills up, and then spares none.
 type filter []uint64
 
-// filterShare is the part of a cache's memory that goes to its filter.
+// filterShare is the part of a full cache's memory that goes to its filter.
 const filterShare = 8
 
 // bits returns the word for a hash, and four bits in it.

@@ -11,10 +11,10 @@ import (
 // that heir names for it, or to none. The heir has the same states, and may be
 // this model itself. It is called between records.
 func (m *Model) MoveKeys(heir func(key []byte) *Model) {
-	m.bytes = 0
+	m.bytes, m.found = 0, nil
 	for i, s := range m.states {
 		old := s.scopes
-		s.scopes, s.looked = newScopes(), false
+		s.scopes, s.looked, s.current, s.item = newScopes(), false, nil, nil
 		for sc := range old.all {
 			key := sc.key.bytes()
 			if to := heir(key); to != nil {
