@@ -54,7 +54,7 @@ func (w *worker[In, K, Out]) encodeKeys(records []envelope[In, K]) ([][]byte, er
 
 // withDueTimers adds to the keys just encoded those of the first timers that are due by then.
 func (a *lookahead) withDueTimers(s *Subtask, then int64) ([][]byte, error) {
-	if s.soonest > then || s.timers == nil || s.timers.state.pager == nil || len(a.keys) < window {
+	if s.soonest > then || s.timers == nil || s.timers.state.pager == nil || len(a.keys) < maxPage {
 		return a.keys, nil
 	}
 	c := s.timers.state.openCursor(nil, maxPage)
@@ -73,12 +73,14 @@ func (a *lookahead) withDueTimers(s *Subtask, then int64) ([][]byte, error) {
 	return a.keys, nil
 }
 
-// beginBatch tells the keys of the next records and timers to the observer, and to the tables that most
-// records use.
+// beginBatch tells the keys of the next records and timers to the observer, and to
+// the tables that most of the last records used.
 func (s *Subtask) beginBatch(records int, keys [][]byte) error {
+	const fewest = 8 // whose misses are worth overlapping
 	for _, state := range s.states {
 		likely := keys
-		if 2*state.uses < max(s.lastBatch, window) || state.Kind == TimersKind { // whose table is not arranged by key
+		// The timers' table is not arranged by key.
+		if records < fewest || 2*state.uses < s.lastBatch || state.Kind == TimersKind {
 			likely = nil
 		}
 		state.uses = 0

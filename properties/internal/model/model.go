@@ -29,9 +29,10 @@ type Model struct {
 	bytes   int64
 	spares  spares
 
-	// Buffers for Foresee.
-	hashes []uint32
-	found  []*scope
+	// For Foresee.
+	records int // since its last call
+	hashes  []uint32
+	found   []*scope
 
 	// The record in hand.
 	key   []byte
@@ -77,6 +78,7 @@ func New(states []keyed.Declaration, showKey func([]byte) string) *Model {
 // Begin starts a record. The model refers to key until the next one.
 func (m *Model) Begin(key []byte, now int64) {
 	m.key, m.hash, m.now, m.loops = key, hashOf(key), now, m.loops[:0]
+	m.records++
 	for _, s := range m.states {
 		s.looked = false
 	}
@@ -87,7 +89,7 @@ func (m *Model) Foresee(keys [][]byte) {
 	const worthwhile = 4096 // keys; fewer are in the processor's cache anyway
 	m.hashes = m.hashes[:0]
 	for _, s := range m.states {
-		if s.scopes.count > worthwhile && 2*s.lookups >= len(keys) {
+		if s.scopes.count > worthwhile && 2*s.lookups >= m.records {
 			for _, key := range keys[len(m.hashes):] {
 				m.hashes = append(m.hashes, hashOf(key))
 			}
@@ -95,6 +97,7 @@ func (m *Model) Foresee(keys [][]byte) {
 		}
 		s.lookups = 0
 	}
+	m.records = 0
 }
 
 // Key returns the key that the model is at: after a violation, the one concerned.
