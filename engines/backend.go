@@ -185,7 +185,7 @@ type Batcher interface {
 
 // A Loader is a [Table] that gains from knowing that an item is new.
 type Loader interface {
-	// Load is Put for an item that is not there, as in a restore.
+	// Load is Put for an item that the table has never been asked about, as in a restore.
 	Load(key, field []byte, item Item) error
 }
 

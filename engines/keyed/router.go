@@ -60,7 +60,7 @@ func (r *router[In, K]) route(records []In, batches []*batch[In, K]) {
 			r.advance(r.time(record))
 		}
 		key := r.keyBy.Key(record)
-		b := batches[r.owners[KeyGroup(r.keyBy.HashCode(key), len(r.owners))]]
+		b := batches[r.owner(key)]
 		// Filled in place: building it on the stack first takes twice as long.
 		b.records = slices.Grow(b.records, 1)[:len(b.records)+1]
 		e := &b.records[len(b.records)-1]

@@ -3,7 +3,9 @@ package keyed_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -198,4 +200,26 @@ func TestAfterRoundsUp(t *testing.T) {
 	if short, whole := keyed.After(time.Nanosecond), keyed.After(2*time.Second); short.Millis != 1 || whole.Millis != 2000 {
 		t.Errorf("got %v and %v", short, whole)
 	}
+}
+
+func TestALoopLeftOpenAnswersForNoOtherKey(t *testing.T) {
+	_, err := newJob(2, func(s *keyed.Subtask) process {
+		m := keyed.NewMap(s, "m", keyed.Int64(), keyed.Int64(), keyed.Forever)
+		return func(_ *record, key int64) error {
+			if _, found, err := m.Get(7); err != nil || found {
+				return fmt.Errorf("key %d found an entry that it never put (%w)", key, err)
+			}
+			if err := m.Put(7, key); err != nil {
+				return err
+			}
+			next, stop := iter.Pull2(m.Entries())
+			s.OnClose(func() error {
+				stop()
+				return nil
+			})
+			_, err, _ := next()
+			return err
+		}
+	}).Run(t.Context())
+	must(t, err)
 }

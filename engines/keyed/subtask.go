@@ -102,7 +102,8 @@ func (s *Subtask) pause() error {
 	return s.stopped()
 }
 
-// giveWay ends a turn in the middle of a batch, when loops may be open.
+// giveWay ends a turn in the middle of a batch, when loops may be open. Closing
+// a snapshot is a call on a table too, and does not go through its state.
 func (s *Subtask) giveWay() {
 	for _, state := range s.states {
 		state.releasePage()

@@ -66,9 +66,9 @@ func (t *Timers) change(op Op, at int64) (err error) {
 	}
 	if s.field = timerField(s.field[:0], at, s.sub.key); op == OpSetTimer {
 		s.sub.soonest = min(s.sub.soonest, at)
-		err = s.Table.Put(nil, s.field, engines.Item{Stamp: s.sub.now})
+		err = s.table().Put(nil, s.field, engines.Item{Stamp: s.sub.now})
 	} else {
-		err = s.Table.Delete(nil, s.field)
+		err = s.table().Delete(nil, s.field)
 	}
 	if err != nil {
 		return s.halt(err)
@@ -81,7 +81,7 @@ func (t *Timers) change(op Op, at int64) (err error) {
 // time the subtask's.
 func (t *Timers) take(then int64) (at int64, due bool, err error) {
 	s := t.state
-	found, err := s.Table.First(nil, &t.earliest)
+	found, err := s.table().First(nil, &t.earliest)
 	if s.sub.soonest = math.MaxInt64; !found || err != nil {
 		return 0, false, s.fail(err)
 	}
@@ -90,7 +90,7 @@ func (t *Timers) take(then int64) (at int64, due bool, err error) {
 	if s.sub.soonest = at; at > then || err != nil {
 		return 0, false, s.fail(err)
 	}
-	if err := s.Table.Delete(nil, s.field); err != nil {
+	if err := s.table().Delete(nil, s.field); err != nil {
 		return 0, false, s.fail(err)
 	}
 	t.key = pool.Set(t.key, key)

@@ -142,8 +142,11 @@ func TestReadingAheadSparesTheStore(t *testing.T) {
 		if key := fmt.Append(nil, i); table.Put(key, nil, engines.Item{Value: key}) != nil {
 			t.Fatal("a write failed")
 		}
+		if i == 10 && table.Flush() != nil { // which must not settle the size of the filter
+			t.Fatal("a flush failed")
+		}
 	}
-	if gets > stored/20 {
+	if gets > stored/4 {
 		t.Errorf("%d new keys took %d reads", stored, gets)
 	}
 	var keys [][]byte

@@ -42,6 +42,9 @@ type subtask struct {
 	_ [64]byte // keeps another subtask's fields off this cache line
 }
 
+// ownOps are those that the subtask acts on itself, besides showing them to the model.
+const ownOps uint32 = 1<<keyed.OpLoopOpen | 1<<keyed.OpSweep | 1<<keyed.OpSpare | 1<<keyed.OpFireTimer | 1<<keyed.OpCheckpoint
+
 func (s *subtask) open(runtime *keyed.Subtask, showKey func([]byte) string) {
 	s.runtime, s.states, s.showKey = runtime, runtime.Declarations(), showKey
 	s.position, s.lastRisk, s.clock = noEvent, noEvent, math.MinInt64
@@ -52,7 +55,7 @@ func (s *subtask) open(runtime *keyed.Subtask, showKey func([]byte) string) {
 	s.model = model.New(s.states, showKey)
 	s.model.Drift, s.model.AtRisk = s.options.Drift, s.noteRisk
 	runtime.Observe(func(a *keyed.Access) error {
-		if !s.plainly || a.Op >= keyed.OpSweep || a.Op == keyed.OpLoopOpen {
+		if !s.plainly || 1<<a.Op&ownOps != 0 {
 			return s.observe(a)
 		}
 		if v := s.model.Check(a); v != nil {

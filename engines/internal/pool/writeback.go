@@ -96,7 +96,7 @@ func (p *Pool) markWritten(r record) {
 		r.unset(inBacking)
 	case !r.is(inBacking):
 		p.stored++
-		p.written.add(hashKey(r.key()), min(p.share()/filterShare, p.held))
+		p.written.add(hashKey(r.key()), p.share()/filterShare)
 		r.set(inBacking)
 	}
 }

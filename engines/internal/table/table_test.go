@@ -118,6 +118,23 @@ func TestQueuesAgreeWithASlice(t *testing.T) {
 	}
 }
 
+func TestTheEndsOfOneKeyAreNotThoseOfAnother(t *testing.T) {
+	_, subject := newTable(t, 1<<30, engines.TableSpec{Fields: true})
+	const entries = 1000
+	field := func(i int) []byte { return binary.BigEndian.AppendUint64(nil, uint64(i)) }
+	keys := [][]byte{[]byte("a"), []byte("b")}
+	for i := range 2 * entries {
+		must(t, subject.Put(keys[i%2], field(i/2), engines.Item{Value: keys[i%2]}))
+	}
+	for _, key := range keys {
+		for _, i := range []int{entries / 2, 0, entries - 1, entries / 3} {
+			if item, _, err := subject.Get(key, field(i)); err != nil || !bytes.Equal(item.Value, key) {
+				t.Errorf("field %d of %s gave %q, %v", i, key, item.Value, err)
+			}
+		}
+	}
+}
+
 func TestAListHasOneHint(t *testing.T) {
 	_, subject := newTable(t, 1<<30, engines.TableSpec{Fields: true, List: true, TTL: 1})
 	key := []byte("key")
@@ -142,6 +159,13 @@ func TestAListHasOneHint(t *testing.T) {
 			expect("when half emptied", 10)
 			must(t, subject.Refile(engines.Hint{Key: key, Stamp: 10}))
 			expect("when refiled", 510)
+		}
+		if i == 998 { // the tree is copied for a snapshot by its refiling
+			snapshot, err := subject.Snapshot()
+			must(t, err)
+			must(t, subject.Refile(engines.Hint{Key: key, Stamp: 510}))
+			expect("when refiled under a snapshot", 1009)
+			must(t, snapshot.Close())
 		}
 	}
 	expect("when emptied")

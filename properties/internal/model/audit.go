@@ -19,7 +19,7 @@ func (m *Model) Audit(ctx context.Context, state int, table engines.Table, now i
 	if m.states[state].Kind == keyed.TimersKind {
 		return m.auditTimers(table, now, follows)
 	}
-	a := audit{Model: m, state: m.states[state], table: table, met: make([]bool, len(m.states[state].scopes.slots))}
+	a := audit{Model: m, state: m.states[state], table: table, met: make([]bool, rowAt(len(m.states[state].scopes.chunks), 0))}
 	keysErr := table.Keys(func(key []byte) bool {
 		a.keyCopy = append(a.keyCopy[:0], key...)
 		m.Begin(a.keyCopy, now)
@@ -31,8 +31,8 @@ func (m *Model) Audit(ctx context.Context, state int, table engines.Table, now i
 	if err != nil || keysErr != nil {
 		return cmp.Or(err, keysErr)
 	}
-	for sc, slot := range a.state.scopes.all {
-		if !a.met[slot] {
+	for sc, row := range a.state.scopes.all {
+		if !a.met[row] {
 			m.Begin(sc.key.bytes(), now)
 			if err := a.missingFrom(sc, place{}); err != nil {
 				return err
@@ -46,7 +46,7 @@ type audit struct {
 	*Model
 	state          *state
 	table          engines.Table
-	met            []bool // by the slot of a scope
+	met            []bool // by the row of a scope
 	keyCopy, after []byte
 	entry          engines.Entry
 }
@@ -54,11 +54,11 @@ type audit struct {
 func (a *audit) checkKey(followed bool) error {
 	s, p := a.state, place{}
 	sc, slot := s.scopes.find(a.key, a.hash)
-	if sc != nil {
-		if a.met[slot] {
+	if row := s.scopes.slots[slot].row; sc != nil {
+		if a.met[row] {
 			return a.violation(promise.ModelAgreement, "the backend lists a key twice", s, nil, "", "")
 		}
-		a.met[slot] = true
+		a.met[row] = true
 	}
 	found, err := a.first()
 	if !found && err == nil && sc == nil {

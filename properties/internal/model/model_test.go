@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,9 +19,11 @@ var ops = map[string]keyed.Op{
 
 // play runs a history such as "0 a; put x 1; 5 a; get x 1": a time and a key begin
 // a record, and an op has its field and then its value, unless it found none.
-func play(kind keyed.Kind, ttl keyed.TTL, history string) (broken promise.Promise, last bool) {
+// Each of those is padded to size bytes, since the model holds them by their size.
+func play(kind keyed.Kind, ttl keyed.TTL, history string, size int) (broken promise.Promise, last bool) {
 	show := func(b []byte) string { return string(b) }
 	m := model.New([]keyed.Declaration{{Kind: kind, TTL: ttl, ShowField: show, ShowValue: show}}, show)
+	padded := func(word string) []byte { return fmt.Appendf(nil, "%*s", size, word) }
 	var now int64
 	events := strings.Split(history, ";")
 	for i, event := range events {
@@ -28,15 +31,15 @@ func play(kind keyed.Kind, ttl keyed.TTL, history string) (broken promise.Promis
 		op, isOp := ops[words[0]]
 		if !isOp {
 			now, _ = strconv.ParseInt(words[0], 10, 64)
-			m.Begin([]byte(words[1]), now)
+			m.Begin(padded(words[1]), now)
 			continue
 		}
 		a := &keyed.Access{Op: op, Key: m.Key(), Now: now, Found: len(words) > 2}
 		for _, word := range words[1:] {
-			a.Value, a.Values = []byte(word), append(a.Values, []byte(word))
+			a.Value, a.Values = padded(word), append(a.Values, padded(word))
 		}
 		if len(words) > 1 {
-			a.Field = []byte(words[1])
+			a.Field = padded(words[1])
 			a.Timer, _ = strconv.ParseInt(words[1], 10, 64)
 		}
 		if v := m.Check(a); v != nil {
@@ -64,6 +67,9 @@ func TestHistories(t *testing.T) {
 		{table, onWrite, "0 a; put x 1; 9 a; get x 1; 10 a; get x 1", promise.TTLVisibility},
 		{table, onRead, "0 a; put x 1; 9 a; get x 1; 18 a; get x", promise.TTLVisibility},
 		{table, onWrite, "0 a; put x 1; get x 2", promise.ModelAgreement},
+		{table, keyed.Forever, "0 a; put x 1; put x 2; get x 1", promise.ModelAgreement},
+		{table, onWrite, "0 a; put x 1; open; step x 2", promise.ModelAgreement},
+		{table, onWrite, "9223372036854775806 a; put x 1; get x 1; 9223372036854775807 a; get x 1", promise.TTLVisibility},
 		{table, onWrite, "0 a; put x 1; remove x; get x 1", promise.ModelAgreement},
 		{table, onWrite, "0 a; put x 1; 0 b; get x 1", promise.Isolation},
 		{table, lenient, "0 a; put x 1; put y 2; 10 a; get x 1; get y", ""},
@@ -92,8 +98,10 @@ func TestHistories(t *testing.T) {
 		{keyed.TimersKind, keyed.Forever, "0 a; set-timer 5; 0 b; set-timer 6; fire 6", promise.Timers},
 		{keyed.TimersKind, keyed.Forever, "0 a; set-timer 5; 0 b; fire 5", promise.Timers},
 	} {
-		if broken, last := play(c.kind, c.ttl, c.history); broken != c.broken || !last {
-			t.Errorf("%s: broke %q (at the last event: %v), want %q", c.history, broken, last, c.broken)
+		for _, size := range []int{1, 8, 20} {
+			if broken, last := play(c.kind, c.ttl, c.history, size); broken != c.broken || !last {
+				t.Errorf("%s, in %d bytes: broke %q (at the last event: %v), want %q", c.history, size, broken, last, c.broken)
+			}
 		}
 	}
 }

@@ -19,6 +19,8 @@ type row uint32
 
 const chunkBits = 10
 
+func rowAt(chunk, i int) row { return row((chunk+1)<<chunkBits | i) }
+
 // A slot whose row is zero is free.
 type slot struct {
 	hash uint32
@@ -78,7 +80,7 @@ func (t *scopes) newRow() row {
 		t.chunks, n = append(t.chunks, make([]scope, 0, 1<<min(n+2, chunkBits))), n+1
 	}
 	t.chunks[n-1] = append(t.chunks[n-1], scope{})
-	return row(n<<chunkBits | (len(t.chunks[n-1]) - 1))
+	return rowAt(n-1, len(t.chunks[n-1])-1)
 }
 
 func (t *scopes) place(s slot) {
@@ -113,11 +115,14 @@ func (t *scopes) remove(key []byte, hash uint32) {
 	t.slots[gap] = slot{}
 }
 
-// all yields each scope with its slot, which stays the same until one is added or removed.
-func (t *scopes) all(yield func(*scope, int) bool) {
-	for i, s := range t.slots {
-		if s.row != 0 && !yield(t.at(s.row), i) {
-			return
+// all yields each scope with its row. The order of the slots would be a bad one:
+// keys that are added to a smaller table in it all collide.
+func (t *scopes) all(yield func(*scope, row) bool) {
+	for n, chunk := range t.chunks {
+		for i := range chunk {
+			if !chunk[i].empty() && !yield(&chunk[i], rowAt(n, i)) {
+				return
+			}
 		}
 	}
 }

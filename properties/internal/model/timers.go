@@ -27,7 +27,7 @@ func (m *Model) findTimer(at int64, key []byte) (p place, pending bool) {
 	case timers.at(timers.last()).firesBefore(at, key):
 		p = timers.end()
 	default:
-		p = timers.search(func(it *item) bool { return it.stamp < at || it.stamp == at && it.value.before(key) })
+		p = timers.search(func(it *item) bool { return it.firesBefore(at, key) })
 	}
 	return p, m.timers.at(p).isTimer(at, key)
 }
