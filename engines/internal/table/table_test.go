@@ -165,6 +165,8 @@ func TestAListHasOneHint(t *testing.T) {
 			must(t, err)
 			must(t, subject.Refile(engines.Hint{Key: key, Stamp: 510}))
 			expect("when refiled under a snapshot", 1009)
+			must(t, subject.Delete(key, field(999)))
+			expect("when emptied under a snapshot")
 			must(t, snapshot.Close())
 		}
 	}
