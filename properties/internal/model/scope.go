@@ -158,7 +158,7 @@ func (sc *scope) insert(p place, it item, spares *spares) {
 		copy(run[p.index+1:], run[p.index:])
 		run[p.index], runs[p.run] = it, run
 	case p == sc.end(): // where lists and timers grow
-		sc.many.runs = append(runs, append(make([]item, 0, maxRun), it))
+		sc.many.runs = append(sc.many.runs, append(make([]item, 0, maxRun), it))
 	default:
 		run = slices.Insert(run, p.index, it)
 		runs[p.run] = slices.Clone(run[:maxRun/2])
