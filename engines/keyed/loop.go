@@ -21,7 +21,7 @@ type Entry[F, V any] struct {
 func (m *Map[F, V]) Entries() iter.Seq2[Entry[F, V], error] {
 	record := m.state.sub.record
 	// Kept this small to be inlined, or each loop would allocate.
-	return func(yield func(Entry[F, V], error) bool) { m.loop(record, yield) }
+	return func(yield func(Entry[F, V], error) bool) { m.loop(record, true, yield) }
 }
 
 // Fields is like Entries, but does not decode the values.
@@ -30,17 +30,20 @@ func (m *Map[F, V]) Fields() iter.Seq2[F, error] {
 	return func(yield func(F, error) bool) { m.loopFields(record, yield) }
 }
 
-// loop runs a loop that was asked for during record.
-func (m *Map[F, V]) loop(record int64, yield func(Entry[F, V], error) bool) {
+func (m *Map[F, V]) loopFields(record int64, yield func(F, error) bool) {
+	m.loop(record, false, func(e Entry[F, V], err error) bool { return yield(e.Field, err) })
+}
+
+// loop runs a loop that was asked for during record, and may leave the values out.
+func (m *Map[F, V]) loop(record int64, values bool, yield func(Entry[F, V], error) bool) {
 	c := m.state.openLoop(record)
 	defer c.closeLoop()
 	for e := c.step(); e != nil; e = c.step() {
+		var value V
 		field, err := m.fields.Decode(e.Field)
-		if err != nil {
-			c.err = m.state.undecoded(err)
-			break
+		if err == nil && values {
+			value, err = m.values.Decode(e.Value)
 		}
-		value, err := m.values.Decode(e.Value)
 		if err != nil {
 			c.err = m.state.undecoded(err)
 			break
@@ -51,24 +54,6 @@ func (m *Map[F, V]) loop(record int64, yield func(Entry[F, V], error) bool) {
 	}
 	if c.err != nil {
 		yield(Entry[F, V]{}, c.err)
-	}
-}
-
-func (m *Map[F, V]) loopFields(record int64, yield func(F, error) bool) {
-	c := m.state.openLoop(record)
-	defer c.closeLoop()
-	for e := c.step(); e != nil; e = c.step() {
-		field, err := m.fields.Decode(e.Field)
-		if err != nil {
-			c.err = m.state.undecoded(err)
-			break
-		}
-		if !yield(field, nil) {
-			return
-		}
-	}
-	if c.err != nil {
-		yield(*new(F), c.err)
 	}
 }
 
