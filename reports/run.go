@@ -37,6 +37,7 @@ type Run struct {
 	Series   []Sample          `json:"series,omitempty"`
 	Profiles []figures.Profile `json:"profiles,omitempty"`
 	CPU      *figures.CPU      `json:"cpu,omitempty"`
+	Heap     *figures.Heap     `json:"heap,omitempty"`
 }
 
 // State is what a backend holds, and what it has asked of its store.

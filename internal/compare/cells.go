@@ -21,7 +21,7 @@ func CellOf(run *reports.Result) figures.Cell {
 	maps.Copy(settings, run.Settings)
 	cell := figures.Cell{
 		Name: cellName(settings), Settings: settings, Events: run.Events, Digest: run.Digest,
-		Throughput: estimate(run.EventsPerSecond), CPU: run.CPU,
+		Throughput: estimate(run.EventsPerSecond), CPU: run.CPU, Heap: run.Heap,
 	}
 	// A backend in another process may not tell these.
 	if run.Latency != nil {

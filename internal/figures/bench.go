@@ -28,9 +28,10 @@ type Cell struct {
 	P99        Estimate `json:"p99_ns"`
 	Memory     Estimate `json:"peak_memory_bytes"`
 
-	// Profiles and CPU are from a run of their own, which is not timed.
+	// Profiles, CPU and Heap are from a run of their own, which is not timed.
 	Profiles []Profile `json:"profiles,omitempty"`
 	CPU      *CPU      `json:"cpu,omitempty"`
+	Heap     *Heap     `json:"heap,omitempty"`
 }
 
 // A FixedRun is an untimed run of a set number of events on their own clock, whose

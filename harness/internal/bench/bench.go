@@ -214,7 +214,7 @@ func (b *benchmark) profile(ctx context.Context, variants []*variant) error {
 			return err
 		}
 		cell := v.cell()
-		cell.CPU = r.CPU
+		cell.CPU, cell.Heap = r.CPU, r.Heap
 		cell.Profiles = r.Profiles
 		for i, p := range cell.Profiles {
 			cell.Profiles[i].File = v.fileName() + "." + p.File

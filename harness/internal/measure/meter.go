@@ -130,11 +130,10 @@ func (m *Meter) Stop() {
 }
 
 // Report adds the measurements to those of the run.
-func (m *Meter) Report(run *reports.Run) (err error) {
+func (m *Meter) Report(run *reports.Run) error {
 	m.latency.report(run)
 	run.Series = m.series.samples
-	run.Profiles, run.CPU, err = m.profiler.Results()
-	return err
+	return m.profiler.Report(run)
 }
 
 // watchSubtask has a subtask tell of sampled events, and of the end of the load.

@@ -2,8 +2,35 @@ package profiling
 
 import (
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strings"
 )
+
+// thisProgram describes the code of the running program.
+func thisProgram() Code {
+	mainModule := ""
+	if info, ok := debug.ReadBuildInfo(); ok {
+		mainModule = info.Main.Path
+	}
+	return Code{IsUsers: usersIn(mainModule), Part: nextPart}
+}
+
+// usersIn takes a program's main module for the user's code. In keystress's own
+// program, the stock workloads stand for that.
+func usersIn(mainModule string) func(function string) bool {
+	const ours = "github.com/keystress/keystress"
+	// A symbol has the dots of its package's last element escaped.
+	last := strings.LastIndexByte(mainModule, '/') + 1
+	rootPackage := mainModule[:last] + strings.ReplaceAll(mainModule[last:], ".", "%2e")
+	prefixes := []string{"main.", mainModule + "/", rootPackage + "."}
+	if mainModule == ours {
+		prefixes = []string{ours + "/harness/workload."}
+	}
+	return func(function string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(function, prefix) })
+	}
+}
 
 // The parts of a run.
 const (

@@ -1,4 +1,4 @@
-// Package profiling takes several profiles of one run, and sums up the CPU profile.
+// Package profiling takes several profiles of one run, and sums up those of the CPU and the heap.
 //
 // pkg/profile runs one mode at a time. So it runs the CPU profile during the
 // load, and writes the other kinds, which are snapshots, one by one afterwards.
@@ -19,6 +19,7 @@ import (
 
 	"github.com/keystress/keystress/internal/figures"
 	"github.com/keystress/keystress/internal/scratch"
+	"github.com/keystress/keystress/reports"
 )
 
 type option = func(*profile.Profile)
@@ -163,11 +164,20 @@ func (s *Profiler) collect(k kind) {
 	s.profiles = append(s.profiles, figures.Profile{Kind: k.name, File: k.saved, Data: data})
 }
 
-// Results returns the profiles of a stopped profiler, and a summary of the CPU
-// profile if there is one.
-func (s *Profiler) Results() (profiles []figures.Profile, cpu *figures.CPU, err error) {
-	if len(s.profiles) > 0 && s.profiles[0].Kind == "cpu" {
-		cpu, err = Summarize(s.profiles[0].Data)
+// Report gives a run the profiles of a stopped profiler, and summaries of those of
+// the CPU and the heap.
+func (s *Profiler) Report(run *reports.Run) error {
+	run.Profiles = s.profiles
+	errs := []error{s.err}
+	for _, p := range s.profiles {
+		var err error
+		switch p.Kind {
+		case "cpu":
+			run.CPU, err = Summarize(p.Data, thisProgram())
+		case "heap":
+			run.Heap, err = summarizeHeap(p.Data, thisProgram())
+		}
+		errs = append(errs, err)
 	}
-	return s.profiles, cpu, errors.Join(s.err, err)
+	return errors.Join(errs...)
 }

@@ -3,9 +3,13 @@ package profiling
 import (
 	"bytes"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/google/pprof/profile"
+
+	"github.com/keystress/keystress/internal/figures"
+	"github.com/keystress/keystress/reports"
 )
 
 var kept []byte
@@ -24,9 +28,14 @@ func TestEveryKindIsDelivered(t *testing.T) {
 	}
 	kept = make([]byte, 32<<20)
 	s.Stop()
-	profiles, cpu, err := s.Results()
+	var run reports.Run
+	err = s.Report(&run)
+	profiles, cpu := run.Profiles, run.CPU
 	if err != nil || len(profiles) != 7 || cpu == nil || runtime.MemProfileRate == 0 {
 		t.Fatalf("got %d profiles, %v and %v", len(profiles), cpu, err)
+	}
+	if top := run.Heap.Functions[0]; top.Name != "profiling.TestEveryKindIsDelivered" || top.Self < float64(len(kept)) {
+		t.Errorf("the heap's summary starts with %+v", top)
 	}
 	for _, file := range profiles {
 		if file.Kind == "trace" {
@@ -93,6 +102,34 @@ func TestStacksArePlaced(t *testing.T) {
 		}
 		if part != c.want {
 			t.Errorf("got %s, want %s, for %v", part, c.want, c.stack)
+		}
+	}
+}
+
+func TestTheUsersCodeIsMarked(t *testing.T) {
+	stack := []string{
+		"runtime.main", "example.com/app/job.(*op).Process", "example.com/app%2ev2.Get", "example.com/apple.Get",
+	}
+	for mainModule, want := range map[string][]string{
+		"example.com/app":                {"job.(*op).Process"},
+		"example.com/app.v2":             {"app%2ev2.Get"},
+		"github.com/keystress/keystress": nil,
+	} {
+		sums := newTally(Code{usersIn(mainModule), nextPart}, func(f *figures.Frame, s float64) { f.Seconds += s })
+		sums.add(stack, 1)
+		var frames, functions []string
+		for f := sums.root; len(f.Calls) > 0; f = f.Calls[0] {
+			if f.Calls[0].User {
+				frames = append(frames, f.Calls[0].Name)
+			}
+		}
+		for _, f := range sums.costliest() {
+			if f.User {
+				functions = append(functions, f.Name)
+			}
+		}
+		if !slices.Equal(frames, want) || !slices.Equal(functions, want) {
+			t.Errorf("%s: got the frames %q and the functions %q, want %q", mainModule, frames, functions, want)
 		}
 	}
 }
