@@ -24,6 +24,8 @@ type Run struct {
 	// PeakMemoryBytes is the most that the whole process had resident.
 	PeakMemoryBytes int64 `json:"peak_memory_bytes"`
 	State           State `json:"state"`
+	// States has the size of each state over time.
+	States []figures.StateHistory `json:"states,omitempty"`
 	// SubtaskEvents counts the events that each subtask handled.
 	SubtaskEvents []int64 `json:"subtask_events"`
 	// HotKeys are the most frequent keys, the hottest first.

@@ -61,7 +61,7 @@ func Open[K loadgen.Key](c settings.Config, expected *Mark) (f *Feed[K], err err
 	}
 	f.origin = f.source
 	if c.EventRate > 0 {
-		f.source = eventtime.Retime(f.source, c.EventRate)
+		f.source = eventtime.Retime(f.source, c.Schedule())
 	}
 	if c.Rate > 0 {
 		f.source = loadgen.Pace(f.source, c.Rate)

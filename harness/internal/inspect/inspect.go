@@ -104,7 +104,9 @@ func (in *inspector) read(ctx context.Context) error {
 	defer counting.Wait()
 	defer close(full)
 
-	source := eventtime.Retime[string](in.reader, cmp.Or(in.EventRate, eventtime.DefaultRate))
+	source := eventtime.Retime[string](in.reader, eventtime.Schedule{
+		PerSecond: cmp.Or(in.EventRate, eventtime.DefaultRate),
+	})
 	for left := cmp.Or(in.Load.Events, math.MaxInt64); left > 0; {
 		events := <-free
 		n, err := source.Read(ctx, events[:min(batchSize, left)])

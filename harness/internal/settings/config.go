@@ -47,6 +47,8 @@ type Config struct {
 	// EventRate is the events in a second of generated time. It defaults to that of
 	// the checkpoint being resumed, or else to Rate, or else to 1,000.
 	EventRate float64
+	// Disorder puts each generated time back by up to that much, at random.
+	Disorder time.Duration
 
 	Checkpoints Checkpoints
 
@@ -134,6 +136,10 @@ func (c Config) validate() error {
 		return fmt.Errorf("the event rate must be positive, not %v", c.EventRate)
 	case c.EventRate > 0 && !c.generatesTimes():
 		return errors.New("--event-rate sets generated times, so it cannot be combined with --time or --clock wall")
+	case c.Disorder < 0:
+		return fmt.Errorf("the disorder must be positive, not %v", c.Disorder)
+	case c.Disorder > 0 && !c.generatesTimes():
+		return errors.New("--disorder changes generated times, so it cannot be combined with --time or --clock wall")
 	case c.CheckMemory < 0:
 		return fmt.Errorf("the model's memory must be positive, not %d", c.CheckMemory)
 	case c.ValueSize < MinValueSize || c.ValueSize > engines.MaxValue:

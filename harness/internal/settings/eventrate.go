@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keystress/keystress/engines/checkpoint"
+	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/internal/checkpointfile"
 	"github.com/keystress/keystress/internal/eventtime"
 )
@@ -15,6 +16,11 @@ import (
 // generatesTimes reports whether the job's clock follows times that keystress makes up.
 func (c Config) generatesTimes() bool {
 	return !c.WallClock && (c.Trace == nil || c.Trace.Options.Time == "")
+}
+
+// Schedule returns that of generated times. The configuration must have its defaults.
+func (c Config) Schedule() eventtime.Schedule {
+	return eventtime.Schedule{PerSecond: c.EventRate, Disorder: keyed.After(c.Disorder).Millis, Seed: c.Load.Seed}
 }
 
 // impliedEventRate is the event rate of a new run that names none.

@@ -202,6 +202,11 @@ var table = []setting{{
 	jobText: func(c *Config) string { return text(unless(c.EventRate, eventtime.DefaultRate)) },
 	onFlink: true,
 }, {
+	name: "disorder", group: paceGroup, placeholder: "TIME",
+	help:         "Make generated times arrive out of order, by up to this much.",
+	value:        field[Duration](func(c *Config) *time.Duration { return &c.Disorder }),
+	decidesState: true, onFlink: true,
+}, {
 	name: "ttl", group: jobGroup, placeholder: "TIME",
 	help:         "TTL of the state, instead of the workload's.",
 	value:        field[Duration](func(c *Config) *time.Duration { return &c.TTL }),
@@ -294,6 +299,6 @@ var table = []setting{{
 	help: "The same seed gives the same events.",
 	value: field[uint64](func(c *Config) *uint64 { return &c.Load.Seed }).
 		writtenAs(func(c *Config) string { return strconv.FormatUint(c.Load.Seed, 10) }),
-	jobText: func(c *Config) string { return textIf(c.Trace == nil, c.Load.Seed) },
+	jobText: func(c *Config) string { return textIf(c.Trace == nil || c.Disorder > 0, c.Load.Seed) },
 	onFlink: true,
 }}
