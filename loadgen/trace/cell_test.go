@@ -140,10 +140,13 @@ func TestAFirstTimeInAnotherUnitAsksForIt(t *testing.T) {
 			t.Errorf("%s with a unit: %v", cell, err)
 		}
 	}
-	fromZero := newTimes(t, "", "")
-	for _, cell := range []string{"0", "1700000000"} {
-		if _, err := fromZero.parse(cell); err != nil {
-			t.Errorf("%s after 0: %v", cell, err)
+	for first, refused := range map[string]bool{"0": true, "-1": true, "5": false} {
+		p := newTimes(t, "", "")
+		if _, err := p.parse(first); err != nil {
+			t.Error(err)
+		}
+		if _, err := p.parse("1700000000"); (err != nil) != refused {
+			t.Errorf("1700000000 after %s: %v", first, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 )
@@ -13,7 +14,8 @@ type grid struct {
 	rows      [][]string
 	width     int // the commonest among the rows of several cells, or else 1
 	splits    int // how many rows have that width
-	votes     int // how many of those have a separator outside brackets and quotes
+	found     int // how many rows have a separator outside brackets and quotes
+	votes     int // how many of those are alike in width, with or without their empty last cells
 	typical   int // the last row of that width
 	misquoted bool
 }
@@ -25,7 +27,7 @@ func newGrid(sample []line, separator string) grid {
 		text.WriteString(l.text + "\n")
 	}
 	t := table{separator: separator, lines: linesOf(text.String()), strings: new(arena)}
-	splits, votes := map[int]int{}, map[int]int{}
+	splits, byFilled, byLength := map[int]int{}, map[int]int{}, map[int]int{}
 	for t.lines.number < len(sample) {
 		first := sample[t.lines.number]
 		_, _ = t.lines.next() // that line
@@ -39,16 +41,21 @@ func newGrid(sample []line, separator string) grid {
 			continue
 		}
 		splits[width]++
-		if !isEnclosed(separator, first.text) {
-			votes[width]++
+		if len(cells) > 1 && !isEnclosed(separator, first.text) {
+			g.found++
+			byFilled[width]++
+			byLength[len(cells)]++
 		}
 		if width > 1 && cmp.Or(splits[width]-g.splits, width-g.width) > 0 {
 			g.width = width
-			g.splits, g.votes = splits[width], votes[width]
+			g.splits = splits[width]
 			g.typical = len(g.rows)
 		}
 		g.lines = append(g.lines, first)
 		g.rows = append(g.rows, slices.Clone(cells))
+	}
+	if g.width > 1 {
+		g.votes = max(byFilled[g.width], byLength[len(g.rows[g.typical])])
 	}
 	return g
 }
@@ -61,7 +68,8 @@ func isEnclosed(separator, text string) bool {
 	for i, c := range text {
 		switch {
 		case c == '"':
-			quoted = !quoted
+			isInches := i > 0 && '0' <= text[i-1] && text[i-1] <= '9'
+			quoted = !quoted && !isInches
 		case quoted:
 		case c == '(' || c == '[' || c == '{':
 			depth++
@@ -84,13 +92,43 @@ func (g grid) quotesCells() bool {
 	})
 }
 
-// hasNumbers reports whether a typical row has the columns that are asked for by
-// number, with numbers or dates for the value and the time.
-func (g grid) hasNumbers(opts Options) bool {
-	row := g.rows[g.typical]
-	return len(row) >= opts.minWidth() && !slices.ContainsFunc(indexes(opts.numeric()), func(i int) bool {
-		return i >= 0 && !numericText.MatchString(row[i])
+// hasColumns reports whether some row has the columns that are asked for by number, with
+// a number for the value, and a number or a date for the time.
+func (g grid) hasColumns(opts Options) bool {
+	times, _ := newTimeParser(opts.TimeUnit, opts.TimeFormat) // the options have been checked
+	return slices.ContainsFunc(g.rows, func(row []string) bool {
+		if len(row) < opts.minWidth() {
+			return false
+		}
+		if n, ok := columnNumber(opts.Value); ok {
+			if _, isNumber := parseNumber(row[n-1]); !isNumber {
+				return false
+			}
+		}
+		if n, ok := columnNumber(opts.Time); ok {
+			_, err := times.parse(row[n-1])
+			_, lacksFlag := errors.AsType[needsFlag](err)
+			return err == nil || lacksFlag
+		}
+		return true
 	})
+}
+
+// numbers counts the cells of a typical row that are a number or a date, and nothing more.
+func (g grid) numbers() (n int) {
+	for _, cell := range g.rows[g.typical] {
+		_, isNumber := parseNumber(cell)
+		if isNumber || numericText.MatchString(cell) && !strings.ContainsAny(cell, ",;|") {
+			n++
+		}
+	}
+	return n
+}
+
+// isPaddingIn reports whether this grid's separator is a tab that only stands around another grid's cells.
+func (g grid) isPaddingIn(other grid) bool {
+	hasTab := func(cell string) bool { return strings.Contains(cell, "\t") }
+	return g.separator == "\t" && other.separator != "\t" && !slices.ContainsFunc(slices.Concat(other.rows...), hasTab)
 }
 
 // isPunctuationIn reports whether, in another grid's cells, this one's separator is only

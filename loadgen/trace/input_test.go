@@ -113,6 +113,7 @@ func TestRepeatShiftsTimes(t *testing.T) {
 	}
 	wantEvents(t, open(t, strings.NewReader("a\nb"), Options{Repeat: 2}), "0 a a 1 | 1 b b 1 | 2 a a 1 | 3 b b 1")
 	opts.Repeat = 1 << 30
+	opts.TimeUnit = "ms"
 	wantEvents(t, open(t, strings.NewReader(header), opts), "")
 	wantRowError(t, open(t, strings.NewReader(header+"-5e18,a,b,1\n5e18,a,b,1\n"), opts), 3, "64 bits")
 }

@@ -50,7 +50,7 @@ type Options struct {
 	DecimalMark string
 
 	// TimeUnit is the unit of times that are numbers: s, ms, us or ns. Empty means
-	// ms, and refuses a fraction, or a first time that is a likelier date in another unit.
+	// ms, and refuses a fraction, or a first time above 0 that is a likelier date in another unit.
 	TimeUnit string
 	// TimeFormat is "dmy" or "mdy", to settle dates such as 01/02/2024, or a
 	// layout of package time. Empty accepts the spellings that are not ambiguous.

@@ -26,11 +26,16 @@ type plainRows struct {
 // newPlainRows returns nil if the layout has no quick way.
 func newPlainRows(r *rows) *plainRows {
 	l, c := &r.layout, &r.columns
-	if l.format != tableFormat || len(l.separator) != 1 || len(l.cells) < 2 {
+	separator := l.separator
+	if separator == noSeparator {
+		separator = "\n" // which is inside no line
+	}
+	// Below a header, a line of one cell may be an SQL client's count of rows.
+	if l.format != tableFormat || len(separator) != 1 || len(l.cells) < 2 && l.header {
 		return nil
 	}
 	p := &plainRows{
-		lines: &r.lines, separator: l.separator[0], cells: make([]string, len(l.cells)),
+		lines: &r.lines, separator: separator[0], cells: make([]string, len(l.cells)),
 		used: slices.Concat(c.key, c.field, c.value, c.time),
 	}
 	if l.header {

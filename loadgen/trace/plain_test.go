@@ -39,6 +39,7 @@ func TestTheQuickWayReadsAsTheGeneralOne(t *testing.T) {
 			{Key: cols("k"), Field: cols("f"), Value: "v", Time: "t", SkipBadRows: true},
 			{Key: cols("k", "f"), SkipBadRows: true, Repeat: 2},
 			{Key: cols("k"), Value: "v"},
+			{Separator: noSeparator},
 		} {
 			read := func(quick bool) string {
 				r := open(t, strings.NewReader(text), opts)

@@ -57,6 +57,9 @@ func chooseGrid(sample []line, separators []string, opts Options) (grid, error) 
 		return best, fmt.Errorf("%s may be a line of a log: give --separator ' ', %s, or none for whole lines",
 			quote(best.lines[best.typical].text), quote(best.separator))
 	case splitsMost, isTable && best.votes > 0:
+		if err := checkRivals(best, grids); err != nil {
+			return best, err
+		}
 		return breakTie(slices.DeleteFunc(grids, func(g grid) bool { return g.votes < best.votes }), opts)
 	case ext != ".csv" && len(opts.columns()) > 0 && looksLikeLog(sample):
 		return best, fmt.Errorf("%s may have several columns: give --separator ' ', or none for whole lines",
@@ -68,33 +71,59 @@ func chooseGrid(sample []line, separators []string, opts Options) (grid, error) 
 	}
 }
 
-// breakTie chooses among separators that split the rows equally well.
+// checkRivals refuses a separator that may owe its lead to a few bad rows, as the comma does
+// where the last of some rows like Lee, Ann;1;2 is cut short.
+func checkRivals(best grid, grids []grid) error {
+	for _, g := range grids {
+		fewBadRows := g.votes > 1 && g.votes+1+len(g.rows)/10 >= len(g.rows)
+		if g.votes < best.votes && fewBadRows && g.found >= best.found && best.isPunctuationIn(g) {
+			return ambiguous(best, g)
+		}
+	}
+	return nil
+}
+
+// breakTie chooses among separators that split the rows equally well. Unless the others are ruled out,
+// it takes the one that gives the most columns, and only if something else speaks for that too.
 func breakTie(tied []grid, opts Options) (grid, error) {
 	prefer := func(better func(grid) bool) {
-		if slices.ContainsFunc(tied, better) {
+		if len(tied) > 1 && slices.ContainsFunc(tied, better) {
 			tied = slices.DeleteFunc(slices.Clone(tied), func(g grid) bool { return !better(g) })
 		}
 	}
-	prefer(func(g grid) bool { return g.hasNumbers(opts) })
+	prefer(func(g grid) bool { return g.hasColumns(opts) })
+	prefer(func(g grid) bool { return !slices.ContainsFunc(tied, g.isPaddingIn) })
 	prefer(func(g grid) bool { return g.separator == "\t" })
-	prefer(func(g grid) bool { return !slices.ContainsFunc(tied, g.isPunctuationIn) })
 	prefer(grid.quotesCells)
-	isCSV := opts.extension() == ".csv"
-	// Unlike a semicolon, a bar is seldom the separator of a .csv, and often that of a list in a cell.
-	if isCSV && len(tied) == 2 && tied[0].separator == "," && tied[0].width >= tied[1].width {
-		return tied[0], nil
-	}
-	first := slices.MinFunc(tied, func(a, b grid) int { return cmp.Compare(a.firstSplit(), b.firstSplit()) })
+	widest := slices.MaxFunc(tied, func(a, b grid) int { return cmp.Compare(a.width, b.width) })
 	for _, other := range tied {
-		switch {
-		case other.separator == first.separator, isCSV && first.separator == ",":
-		case other.width > first.width, isCSV && other.separator == ",",
-			other.width == first.width && other.separator != "|":
-			return first, fmt.Errorf("the columns could be separated by %s or by %s: give --separator",
-				quote(first.separator), quote(other.separator))
+		if other.separator != widest.separator && !widest.beats(other, opts) {
+			return widest, ambiguous(widest, other)
 		}
 	}
-	return first, nil
+	return widest, nil
+}
+
+// beats reports whether there is a second reason to take a separator that gives no fewer columns than another.
+func (g grid) beats(other grid, opts Options) bool {
+	isFirstCommaOfCSV := func(a, b grid) bool {
+		return opts.extension() == ".csv" && a.separator == "," && a.firstSplit() < b.firstSplit()
+	}
+	switch {
+	case other.isPunctuationIn(g):
+		return true
+	case g.isPunctuationIn(other), isFirstCommaOfCSV(other, g):
+		return false
+	case g.numbers() != other.numbers():
+		return g.numbers() > other.numbers()
+	default:
+		return isFirstCommaOfCSV(g, other)
+	}
+}
+
+func ambiguous(a, b grid) error {
+	return fmt.Errorf("the columns could be separated by %s or by %s: give --separator",
+		quote(a.separator), quote(b.separator))
 }
 
 // logTime matches the start of a line from log4j or Python, whose times have a decimal comma.

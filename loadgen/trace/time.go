@@ -51,7 +51,7 @@ type timeParser struct {
 	starts     []string     // the few dates that all those start with
 	order      dateOrder    // given, or shown by an earlier date such as 31/01/2024
 	orderGiven bool
-	sawNumber  bool
+	sawNumber  bool // that has settled the unit
 	sawDate    bool // whether the last cell was a date
 	day        isoDay
 }
@@ -108,7 +108,7 @@ func (p *timeParser) parse(cell string) (int64, error) {
 	case err == nil && !p.unitGiven:
 		err = checkMilliseconds(ms)
 	}
-	p.sawNumber = p.sawNumber || err == nil
+	p.sawNumber = p.sawNumber || err == nil && (ms > 0 || p.unitGiven) // 0 and -1 may stand for no time
 	return ms, err
 }
 
@@ -126,7 +126,7 @@ func (p *timeParser) parseNumber(cell string) (int64, error) {
 	return n.floor(p.shift)
 }
 
-// checkMilliseconds refuses a first time that is likelier in another unit. Only the first
+// checkMilliseconds refuses a time that is likelier in another unit. Only the first above 0
 // is judged, since times that count from 0 may grow to any size.
 func checkMilliseconds(first int64) error {
 	const (
