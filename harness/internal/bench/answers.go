@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/keystress/keystress/harness"
 	"github.com/keystress/keystress/internal/figures"
@@ -85,13 +86,20 @@ func (b *benchmark) warmUp(ctx context.Context, v *variant, c harness.Config) er
 	return err
 }
 
+// isIncomplete tells a run that upheld no promise, such as one on an unsorted trace, from one that
+// only lacks a witness.
+func isIncomplete(r *reports.Result) bool {
+	passed := func(p reports.Promise) bool { return p.Verdict == reports.Pass }
+	return r.Verdict == reports.Inconclusive && !slices.ContainsFunc(r.Promises, passed)
+}
+
 // accept takes a checked run as the right answer for its load.
 func (b *benchmark) accept(c harness.Config, r *reports.Result) {
 	for name, n := range r.Witnesses {
 		b.result.Witnesses[name] += n
 	}
 	switch {
-	case r.Witnesses[hazard.Read.String()]+r.Witnesses[hazard.ItemAudited.String()] == 0:
+	case r.Witnesses[hazard.Read.String()]+r.Witnesses[hazard.ItemAudited.String()] == 0, isIncomplete(r):
 		b.doubts.Incomplete = c.Workload.Name + ": " + r.Reason
 	case r.Verdict == reports.Inconclusive:
 		b.addNote(c.Workload.Name + ": " + r.Reason)

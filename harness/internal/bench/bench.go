@@ -88,6 +88,8 @@ type benchmark struct {
 	warm    map[string]bool
 	// timed counts the timed runs.
 	timed int64
+	// traceNoted is set once the result has what a run found in the trace, such as bad rows.
+	traceNoted bool
 }
 
 // A variant is one cell of one build.
@@ -144,6 +146,11 @@ func (b *benchmark) start(ctx context.Context, v *variant, c harness.Config) (*r
 		return nil, b.broken(what+": "+r.Reason, r.Violations...)
 	case r.Run == nil || r.Events == 0 || r.Verdict.ExitStatus() != 0 && r.Verdict != reports.Inconclusive:
 		return nil, fmt.Errorf("%s: %s", what, r.Reason)
+	}
+	if c.Trace != nil && !v.baseline && !b.traceNoted {
+		b.traceNoted = true
+		b.result.SkippedRows = r.SkippedRows
+		b.result.Notes = append(b.result.Notes, r.Notes...)
 	}
 	return r, nil
 }

@@ -110,6 +110,22 @@ func TestWrongAnswersFail(t *testing.T) {
 	}
 }
 
+func TestWhatARunFindsInItsTraceIsKept(t *testing.T) {
+	// The only promise passes if the run just lacks a witness.
+	for _, want := range []reports.Verdict{reports.Pass, reports.Inconclusive} {
+		p := (&fakeRunner{adjust: func(r *reports.Result) {
+			r.Verdict = reports.Inconclusive
+			r.Promises = []reports.Promise{{Verdict: want}}
+			r.SkippedRows = 3
+			r.Notes = []string{"three rows are bad"}
+		}}).plan(2)
+		p.Base.Trace = new(settings.Trace)
+		if r := measure(t, p); r.Verdict != want || r.SkippedRows != 3 || r.Notes[0] != "three rows are bad" {
+			t.Errorf("got %q, %d skipped rows and the notes %q; want %s", r.Headline(), r.SkippedRows, r.Notes, want)
+		}
+	}
+}
+
 func TestVersusHasRatiosAndLeavesOutMixed(t *testing.T) {
 	l := &fakeRunner{adjust: func(r *reports.Result) {
 		if r.Settings["backend"] == "memory" {
