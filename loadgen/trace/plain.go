@@ -3,8 +3,10 @@ package trace
 import (
 	"math/bits"
 	"slices"
+	"strings"
 
 	"github.com/keystress/keystress/loadgen"
+	"github.com/keystress/keystress/loadgen/internal/limits"
 )
 
 // maxPlainLine is the length past which the wider steps of strings.IndexByte win.
@@ -23,28 +25,50 @@ type plainRows struct {
 	bounds [maxPlainLine + wordSize + 2]int
 }
 
-// newPlainRows returns nil if the layout has no quick way.
-func newPlainRows(r *rows) *plainRows {
+// A quickRead converts buffered rows to events, of which the first has the given row number. It stops
+// before a row that needs the general way.
+type quickRead func(events []loadgen.Event[string], row int64, c *converter) (n int)
+
+// newQuickRead returns nil if the layout has no quick way.
+func newQuickRead(r *rows) quickRead {
 	l, c := &r.layout, &r.columns
-	separator := l.separator
-	if separator == noSeparator {
-		separator = "\n" // which is inside no line
-	}
-	// Below a header, a line of one cell may be an SQL client's count of rows.
-	if l.format != tableFormat || len(separator) != 1 || len(l.cells) < 2 && l.header {
+	switch {
+	case l.format != tableFormat:
+		return nil
+	case l.separator == noSeparator && !l.header && len(r.opts.columns()) <= 1 && len(r.opts.numeric()) == 0:
+		return r.lines.readKeys
+	case len(l.separator) != 1 || len(l.cells) < 2:
 		return nil
 	}
 	p := &plainRows{
-		lines: &r.lines, separator: separator[0], cells: make([]string, len(l.cells)),
+		lines: &r.lines, separator: l.separator[0], cells: make([]string, len(l.cells)),
 		used: slices.Concat(c.key, c.field, c.value, c.time),
 	}
 	if l.header {
 		p.header = l.first
 	}
-	return p
+	return p.read
 }
 
-// read converts rows to events, of which the first has the given row number.
+// readKeys is the [quickRead] of a list of keys.
+func (l *lines) readKeys(events []loadgen.Event[string], row int64, _ *converter) (n int) {
+	for ; n < len(events) && l.pos < len(l.text); n++ {
+		pos, ending := l.pos, l.ending
+		key, _ := l.next() // it is buffered
+		if !isTrimmed(key) {
+			key = strings.TrimSpace(key)
+		}
+		if key == "" || len(key) > limits.KeySize {
+			l.number--
+			l.pos, l.ending = pos, ending
+			break
+		}
+		events[n] = loadgen.Event[string]{Time: row + int64(n), Key: key, Field: key, Value: 1}
+	}
+	return n
+}
+
+// read is the [quickRead] of a table.
 func (p *plainRows) read(events []loadgen.Event[string], row int64, c *converter) (n int) {
 	l := p.lines
 	if l.number <= p.header.number { // a rule may come below the header

@@ -12,7 +12,7 @@ func messyTable(random *rand.Rand) string {
 	const header = "k,f,v,t"
 	cells := []string{
 		"", " ", "\u00a0", " é ", `"a,b"`, `a"b`, `"`, "x,y", "1.5", "9223372036854775807", "---",
-		strings.Repeat("w", 250), strings.Repeat(",", 300),
+		strings.Repeat("w", 250), strings.Repeat("w", 16<<10), strings.Repeat(",", 300),
 	}
 	lines := []string{"", ",,,", " , , , ", header, "---,---,---,---", "(2 rows)"}
 	endings := []string{"\n", "\n", "\r\n", "\r"}
@@ -39,13 +39,13 @@ func TestTheQuickWayReadsAsTheGeneralOne(t *testing.T) {
 			{Key: cols("k"), Field: cols("f"), Value: "v", Time: "t", SkipBadRows: true},
 			{Key: cols("k", "f"), SkipBadRows: true, Repeat: 2},
 			{Key: cols("k"), Value: "v"},
-			{Separator: noSeparator},
+			{Separator: noSeparator, SkipBadRows: true},
 		} {
 			read := func(quick bool) string {
 				r := open(t, strings.NewReader(text), opts)
 				_, _ = r.Read(t.Context(), nil) // any error comes again
 				if !quick {
-					r.plain = nil
+					r.quick = nil
 				}
 				events, err := readAll(t, r)
 				return fmt.Sprint(show(events), err, r.Summary())

@@ -28,8 +28,8 @@ import (
 type Reader struct {
 	rows       rows
 	converter  converter
-	plain      *plainRows // nil unless the rows are those of a table, in their own order
-	sorted     *sorter    // nil unless the rows have been sorted
+	quick      quickRead // nil unless the rows are those of a table, in their own order
+	sorted     *sorter   // nil unless the rows have been sorted
 	sortMemory int
 
 	passes int // how many have begun
@@ -84,8 +84,8 @@ func (r *Reader) Read(ctx context.Context, events []loadgen.Event[string]) (int,
 	enough := r.rows.bytes() + maxReadText
 	misses := 0
 	for r.err == nil && n < len(events) && (n == 0 || r.rows.bytes() < enough && r.rows.ready()) {
-		if r.plain != nil && misses < maxMisses {
-			if read := r.readPlain(events[n:]); read > 0 || r.err != nil {
+		if r.quick != nil && misses < maxMisses {
+			if read := r.readQuickly(events[n:]); read > 0 || r.err != nil {
 				n += read
 				misses = 0
 				continue
@@ -116,10 +116,10 @@ func (r *Reader) Read(ctx context.Context, events []loadgen.Event[string]) (int,
 // maxMisses is how many rows on end the quick way may refuse before a Read stops trying it, as in a quoted table.
 const maxMisses = 8
 
-// readPlain reads as many rows as the quick way takes.
-func (r *Reader) readPlain(events []loadgen.Event[string]) int {
+// readQuickly reads as many rows as the quick way takes.
+func (r *Reader) readQuickly(events []loadgen.Event[string]) int {
 	before := r.rows.lines.number
-	n := r.plain.read(events, r.span.rows, &r.converter)
+	n := r.quick(events, r.span.rows, &r.converter)
 	for i := range events[:n] {
 		if !r.account(&events[i]) {
 			r.rows.number = before + i + 1
@@ -164,7 +164,7 @@ func (r *Reader) begin() error {
 	if r.rows.opts.Sort {
 		return r.sort()
 	}
-	r.plain = newPlainRows(&r.rows)
+	r.quick = newQuickRead(&r.rows)
 	return nil
 }
 
