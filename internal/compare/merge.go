@@ -47,6 +47,10 @@ func join(m *reports.Result, parts []*reports.Result) error {
 		if part.Command != first.Command || part.Comparison != nil {
 			return fmt.Errorf("results of %s and %s cannot be merged, nor can comparisons", first.Command, part.Command)
 		}
+		if part.Inspection != nil {
+			return errors.New("results of inspect cannot be merged, since traces may share keys: " +
+				"report each alone, or inspect the traces as one file")
+		}
 		if err := errors.Join(joinCampaign(m, part, first), joinCells(m, part)); err != nil {
 			return err
 		}
@@ -91,6 +95,7 @@ func joinFindings(m, part *reports.Result) {
 		m.Verdict, m.Reason = part.Verdict, part.Reason
 	}
 	m.Seconds += part.Seconds
+	m.SkippedRows = max(m.SkippedRows, part.SkippedRows) // repeats skip the same rows
 	m.Violations, m.Checks = append(m.Violations, part.Violations...), append(m.Checks, part.Checks...)
 	m.Notes = appendNew(m.Notes, part.Notes...)
 	if part.Machine.String() != m.Machine.String() && m.Bench != nil {

@@ -41,6 +41,7 @@ func TestMergeShards(t *testing.T) {
 		"INTERRUPTED":                   {shard(1, pass, "a", "b"), shard(2, reports.Interrupted)},
 		"shard 1/2 is there twice":      {shard(1, pass), shard(1, pass)},
 		"seeds 0 and 9":                 {shard(1, pass), reseeded},
+		"inspect the traces as one":     {{Inspection: new(figures.Inspection)}, {Seed: 1}},
 		"cannot be merged":              {shard(1, pass), benchmark(1, 1, 1)},
 	} {
 		merged, err := Merge(parts...)
