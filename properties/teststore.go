@@ -25,6 +25,11 @@ const (
 // no-error, no-panic, no-hang, no-leak and no-race. A promise that does not
 // apply is skipped, and one whose hazards never occurred fails as inconclusive.
 //
+// A few cases run on the real clock and pause the process, to make the janitor
+// late. With the trait RealClock all run there, side by side, as a server needs.
+// All keys of such a case start with the base name of its folder, and are deleted
+// when it ends.
+//
 // Open must make the store and start its goroutines. It gets an empty folder,
 // or the same one again if the store is Durable. It must not use t.
 //
@@ -32,7 +37,8 @@ const (
 // the test binary is run again, as far as this call. Whatever TestMain and the
 // test do before it is thus done some hundreds of times.
 //
-// It runs 200 cases, or 32 with -short. KEYSTRESS_STORE_SAVE names a folder that
+// It runs 200 cases, 64 with RealClock, or 32 with -short.
+// KEYSTRESS_STORE_SAVE names a folder that
 // takes the failures in place of the corpus, and KEYSTRESS_STORE_CASE a file to
 // replay in place of the search.
 //
@@ -46,7 +52,7 @@ func TestStore(t *testing.T, open func(dir string) (Store, error), traits StoreT
 		serveStoreCase(t, call, open, traits)
 		return
 	}
-	subject := &store.Subject{Execute: call.Execute, Traits: scenario.Traits(traits)}
+	subject := &store.Subject{Execute: call.Execute, Traits: scenario.Traits(traits), Pauses: !plan.Short}
 	if err := subject.Traits.Validate(); err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +62,11 @@ func TestStore(t *testing.T, open func(dir string) (Store, error), traits StoreT
 	}
 	plan.Unwaivable = essential
 	plan.Cases, plan.ShortCases = 200, 32
-	plan.ShrinkBudget = max(3*time.Second, plan.Budget/2)
+	plan.ShrinkBudget = max(5*time.Second, plan.Budget/2)
+	if traits.RealClock {
+		plan.Cases = 64
+		plan.ShrinkBudget = max(10*time.Second, plan.Budget/2)
+	}
 	if plan.Short {
 		plan.ShrinkBudget /= 2
 	}

@@ -8,7 +8,7 @@ import (
 // A Store is the adapter to an open store that has a TTL of its own. Set, Get and
 // Delete are required. Each other function that is given adds checks.
 //
-// Close, Settle and Held are called while no other call runs. The others
+// Close, Settle, Held and OnEvict are called while no other call runs. The others
 // are called from several goroutines at once. An error from any is a finding.
 //
 // [drive.Store] describes each function.

@@ -128,8 +128,9 @@ func TestStoreKeepsACorpus(t *testing.T) {
 		"Replay: go test -run '^TestStoreAsUserWould$/^corpus$/^ttl-visibility-get-")
 	first := saved()
 	runStoreTest(t, dir, "late", nil, false, "--- FAIL: TestStoreAsUserWould/corpus/ttl-visibility-get-")
-	if len(first) != 1 || !slices.Equal(saved(), first) {
-		t.Errorf("the corpus was %q and is %q, want the one failure that is not waived", first, saved())
+	waived := func(path string) bool { return strings.HasPrefix(filepath.Base(path), "no-leak") }
+	if len(first) == 0 || slices.ContainsFunc(first, waived) || !slices.Equal(saved(), first) {
+		t.Errorf("the corpus was %q and is %q, want only the failures that are not waived", first, saved())
 	}
 	runStoreTest(t, dir, "waived", nil, true, "--- SKIP: TestStoreAsUserWould/corpus/ttl-visibility-get-")
 	runStoreTest(t, dir, "mended", nil, true, "--- PASS: TestStoreAsUserWould/corpus/ttl-visibility-get-")

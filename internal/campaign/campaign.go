@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -58,6 +59,11 @@ type Campaign[C any] struct {
 	failures     []*Failure[C]
 	notes        []string
 	halted       string // why no more cases are run
+	// hangTime is what the cases that hung have taken.
+	hangTime time.Duration
+	// waiting counts the cases that run in the background. Each sends its trial to waited.
+	waiting int
+	waited  chan trial[C]
 }
 
 // New returns a campaign that has run nothing yet. It fails if a waiver cannot be granted.
@@ -67,7 +73,7 @@ func New[C any](subject Subject[C], settings Settings) (*Campaign[C], error) {
 	}
 	return &Campaign[C]{
 		subject: subject, settings: settings, began: time.Now(),
-		rounds: map[promise.Promise]int{}, witnesses: map[string]int64{},
+		rounds: map[promise.Promise]int{}, witnesses: map[string]int64{}, waited: make(chan trial[C]),
 	}, nil
 }
 
@@ -80,7 +86,8 @@ func (c *Campaign[C]) Search(ctx context.Context, length Length, aims ...promise
 		return err
 	}
 	known := len(c.failures)
-	if err := c.explore(ctx, length, aims); err != nil {
+	err = c.explore(ctx, length, aims)
+	if err := cmp.Or(err, c.collect(ctx, 0)); err != nil {
 		return err
 	}
 	c.shrinkAll(ctx, c.failures[known:])
@@ -105,7 +112,7 @@ func (c *Campaign[C]) resolve(aims []promise.Promise) ([]promise.Promise, error)
 
 func (c *Campaign[C]) explore(ctx context.Context, length Length, aims []promise.Promise) error {
 	// A subject that hangs in every case must not take hours to say so.
-	hangAllowance := max(8*time.Second, length.Budget)
+	hangLimit := c.hangTime + max(8*time.Second, length.Budget)
 	for _, aim := range aims {
 		c.rounds[aim] += 0 // it is part of the result even if no case is run
 	}
@@ -115,18 +122,14 @@ func (c *Campaign[C]) explore(ctx context.Context, length Length, aims []promise
 		if len(aims) == 0 || !c.wantsMore(length, done, time.Since(start), aims) {
 			break
 		}
-		caseStart := time.Now()
 		aim := aims[done%len(aims)]
-		outcome, err := c.runNext(ctx, aim)
+		err := c.runNext(ctx, aim)
 		if errors.Is(err, ErrNoMoreCases) {
 			aims = slices.DeleteFunc(aims, func(other promise.Promise) bool { return other == aim })
 		} else if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(outcome.Violations, isHang) {
-			hangAllowance -= time.Since(caseStart)
-		}
-		if hangAllowance < 0 && !c.hasEnded(aim) {
+		if c.hangTime > hangLimit && !c.hasEnded(aim) {
 			c.notes = append(c.notes, "the search ended early, because hangs took too long")
 			break
 		}
@@ -157,7 +160,7 @@ func (c *Campaign[C]) wantsMore(length Length, done int, elapsed time.Duration, 
 
 // runNext has gopter generate and run the next case of a series. gopter repeats a
 // run only with the same number of cases, so each case is a run of its own.
-func (c *Campaign[C]) runNext(ctx context.Context, aim promise.Promise) (outcome Outcome, err error) {
+func (c *Campaign[C]) runNext(ctx context.Context, aim promise.Promise) (err error) {
 	draw := Draw{Aim: aim, Round: c.rounds[aim]}
 	draw.Seed = c.seed(aim, c.settings.Shard.caseNumber(draw.Round))
 	c.rounds[aim]++
@@ -169,16 +172,16 @@ func (c *Campaign[C]) runNext(ctx context.Context, aim promise.Promise) (outcome
 	}
 	holds := func(b box[C]) bool {
 		if err == nil {
-			outcome, err = c.try(ctx, aim, b.c)
+			err = c.try(ctx, aim, b.c)
 		}
-		return len(outcome.Violations) == 0
+		return err == nil
 	}
 	parameters := gopter.DefaultGenParameters().CloneWithSeed(draw.Seed)
 	if result := prop.ForAll(holds, gopter.Gen(generate))(parameters); result.Error != nil {
 		// gopter has caught a panic, as of a user's generator.
 		err = fmt.Errorf("%w\n%s", result.Error, result.ErrorStack)
 	}
-	return outcome, err
+	return err
 }
 
 func (c *Campaign[C]) seed(aim promise.Promise, number int) int64 {
@@ -193,29 +196,3 @@ func (c *Campaign[C]) seed(aim promise.Promise, number int) int64 {
 type box[C any] struct{ c C }
 
 func (box[C]) String() string { return "" }
-
-// try runs a case and records what it shows.
-func (c *Campaign[C]) try(ctx context.Context, aim promise.Promise, next C) (Outcome, error) {
-	outcome, err := c.subject.Run(ctx, next, nil)
-	if ctx.Err() != nil {
-		return Outcome{}, context.Cause(ctx) // being cancelled breaks no promise
-	}
-	if err != nil {
-		return Outcome{}, err
-	}
-	c.cases++
-	c.steps += int64(c.subject.Size(next))
-	for hazard, n := range outcome.Witnesses {
-		c.witnesses[hazard] += n
-	}
-	for _, v := range outcome.Violations {
-		c.keep(&Failure[C]{Violation: v, Case: next, Aim: aim, Flaky: outcome.Racy})
-	}
-	if outcome.Halt != "" {
-		c.halted = outcome.Halt
-	}
-	if c.settings.Progress != nil {
-		c.settings.Progress(c.cases)
-	}
-	return outcome, nil
-}

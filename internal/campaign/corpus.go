@@ -87,7 +87,9 @@ func (c *Campaign[C]) Replay(ctx context.Context, path string, saved Saved[C]) (
 	has := func(name string) bool {
 		return slices.ContainsFunc(failures, func(f *Failure[C]) bool { return f.Violation.Name() == name })
 	}
-	for try := 0; try < max(saved.Tries, 1) && !has(saved.Shows); try++ {
+	// A name that an earlier release saved may have been split since.
+	shown := func(f *Failure[C]) bool { return isWithin(f.Violation.Name(), saved.Shows) }
+	for try := 0; try < max(saved.Tries, 1) && !slices.ContainsFunc(failures, shown); try++ {
 		var err error
 		outcome, err = c.subject.Run(ctx, saved.Case, nil)
 		if err := cmp.Or(context.Cause(ctx), err); err != nil {

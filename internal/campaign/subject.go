@@ -62,6 +62,12 @@ type Narrator[C any] interface {
 	Narrate(context.Context, *Failure[C])
 }
 
+// A Waiter is a [Subject] with cases that spend their time waiting on the real clock.
+// A search runs those in the background, many at once, while it goes on with others.
+type Waiter[C any] interface {
+	Waits(C) bool
+}
+
 // A Draw is what one case is made from.
 type Draw struct {
 	// Aim is empty for a subject that has none.

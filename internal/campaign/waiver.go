@@ -28,12 +28,15 @@ func (all Waivers) Cover(name string) bool { return all.covering(name) != nil }
 // covering returns the waiver of the violation or the promise with a name, or nil.
 func (all Waivers) covering(name string) *Waiver {
 	for i, w := range all {
-		if name == w.Name || strings.HasPrefix(name, w.Name+"/") {
+		if isWithin(name, w.Name) {
 			return &all[i]
 		}
 	}
 	return nil
 }
+
+// isWithin reports whether a name is another, or that of one of its situations.
+func isWithin(name, other string) bool { return name == other || strings.HasPrefix(name, other+"/") }
 
 func (all Waivers) validate(rows []reports.Promise, unwaivable []promise.Promise) error {
 	var promises []promise.Promise

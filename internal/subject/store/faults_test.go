@@ -151,6 +151,89 @@ var scanStopsAtSwept = variant{wrap: func(s *drive.Store, inner drive.Store, toy
 	}
 }}
 
+var scansTwice = variant{wrap: func(s *drive.Store, inner drive.Store, _ *toystore.Store) {
+	s.Scan = func(visit func(key, value string) bool) error {
+		return errors.Join(inner.Scan(visit), inner.Scan(visit))
+	}
+}}
+
+// scanSkipsOverwritten takes an entry that has been replaced for one that is gone.
+var scanSkipsOverwritten = variant{wrap: func(s *drive.Store, inner drive.Store, toy *toystore.Store) {
+	s.Scan = func(visit func(key, value string) bool) error {
+		return inner.Scan(func(key, value string) bool { return toy.Snapshot()[key].Value != value || visit(key, value) })
+	}
+}}
+
+// keepsDeadline changes only the value of an entry that is there.
+func keepsDeadline(evenIfExpired bool) variant {
+	return variant{wrap: func(s *drive.Store, _ drive.Store, toy *toystore.Store) {
+		s.Set = func(key, value string, ttl time.Duration) error {
+			toy.Lock()
+			defer toy.Unlock()
+			item, ok := toy.Items[key]
+			if !ok || item.Expired() && !evenIfExpired {
+				item = toystore.Item{Written: time.Now(), TTL: ttl}
+			}
+			item.Value = value
+			toy.Items[key] = item
+			return nil
+		}
+	}}
+}
+
+// evicts offers OnEvict, and drops one key whenever another is set.
+func evicts(tells bool) variant {
+	return variant{wrap: func(s *drive.Store, inner drive.Store, toy *toystore.Store) {
+		var evicted func(key, value string)
+		s.OnEvict = func(report func(key, value string)) { evicted = report }
+		s.Set = func(key, value string, ttl time.Duration) error {
+			toy.Lock()
+			if item, ok := toy.Items["k1"]; ok && key == "k2" {
+				delete(toy.Items, "k1")
+				if tells {
+					evicted("k1", item.Value)
+				}
+			}
+			toy.Unlock()
+			return inner.Set(key, value, ttl)
+		}
+	}}
+}
+
+// withExtras adds a correct Touch, Update and GetOrLoad, and then applies change.
+func withExtras(change func(*drive.Store, *toystore.Store)) variant {
+	return variant{wrap: func(s *drive.Store, _ drive.Store, toy *toystore.Store) {
+		// edit stores what rewrite makes of a key's live value, unless it declines.
+		edit := func(key string, ttl time.Duration, rewrite func(string, bool) (string, bool)) string {
+			toy.Lock()
+			defer toy.Unlock()
+			item, ok := toy.Items[key]
+			value, write := rewrite(item.Value, ok && !item.Expired())
+			if write {
+				toy.Items[key] = toystore.Item{Value: value, Written: time.Now(), TTL: ttl}
+			}
+			return value
+		}
+		s.Touch = func(key string, ttl time.Duration) error {
+			edit(key, ttl, func(old string, found bool) (string, bool) { return old, found })
+			return nil
+		}
+		s.Update = func(key string, ttl time.Duration, change func(string, bool) string) error {
+			edit(key, ttl, func(old string, found bool) (string, bool) { return change(old, found), true })
+			return nil
+		}
+		s.GetOrLoad = func(key string, ttl time.Duration, load func() string) (string, error) {
+			return edit(key, ttl, func(old string, found bool) (string, bool) {
+				if found {
+					return old, false
+				}
+				return load(), true
+			}), nil
+		}
+		change(s, toy)
+	}}
+}
+
 // onClose changes the items just before they are saved.
 func onClose(change func(items, deleted map[string]toystore.Item)) variant {
 	return variant{wrap: func(s *drive.Store, inner drive.Store, toy *toystore.Store) {
@@ -228,11 +311,34 @@ var faults = []struct {
 	{"a scan skips an entry at a page boundary", "scans/scan", withScan(func(position int, item toystore.Item) bool {
 		return position != 101 && !item.Expired()
 	})},
-	{"a scan repeats entries", "scans/scan", variant{wrap: func(s *drive.Store, inner drive.Store, _ *toystore.Store) {
-		s.Scan = func(visit func(key, value string) bool) error {
-			return errors.Join(inner.Scan(visit), inner.Scan(visit))
+	{"a scan repeats entries", "scans/scan/repeated", scansTwice},
+	{"a scan skips what was overwritten", "scans/scan-beside-calls/overwritten", scanSkipsOverwritten},
+	{"an overwrite keeps the deadline", "retention/get/overwrite", keepsDeadline(false)},
+	{"an eviction is not told", "retention/get", evicts(false)},
+	{"an eviction names the wrong key", "isolation/evicted",
+		variant{wrap: func(s *drive.Store, inner drive.Store, toy *toystore.Store) {
+			evicts(true).wrap(s, inner, toy)
+			onEvict := s.OnEvict
+			s.OnEvict = func(evicted func(key, value string)) { onEvict(func(_, value string) { evicted("k0", value) }) }
+		}}},
+	{"a touch does nothing", "retention/get/touched", withExtras(func(s *drive.Store, _ *toystore.Store) {
+		s.Touch = func(string, time.Duration) error { return nil }
+	})},
+	{"an update is not atomic", "latest-write/lost-update", withExtras(func(s *drive.Store, _ *toystore.Store) {
+		s.Update = func(key string, ttl time.Duration, change func(string, bool) string) error {
+			old, found, err := s.Get(key)
+			return errors.Join(err, s.Set(key, change(old, found), ttl))
 		}
-	}}},
+	})},
+	{"a load takes an expired value", "ttl-visibility/get-or-load", withExtras(func(s *drive.Store, toy *toystore.Store) {
+		getOrLoad := s.GetOrLoad
+		s.GetOrLoad = func(key string, ttl time.Duration, load func() string) (string, error) {
+			if item, ok := toy.Snapshot()[key]; ok {
+				return item.Value, nil
+			}
+			return getOrLoad(key, ttl, load)
+		}
+	})},
 	{"a scan stops at a swept entry", "scans/scan-beside-cleanup", scanStopsAtSwept},
 	{"the janitor does nothing", "reclaiming/held", variant{sweep: func(*toystore.Store) {}}},
 	{"nothing is saved", "reopening/get", onClose(func(items, _ map[string]toystore.Item) { clear(items) })},

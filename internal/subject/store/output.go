@@ -57,7 +57,8 @@ func (o *output) death(state *os.ProcessState) (drive.Result, error) {
 	switch {
 	case strings.Contains(cause, "synctest"):
 		return drive.Result{}, fmt.Errorf("the store cannot run on the fake clock, since it shares a channel, a timer "+
-			"or a WaitGroup with a goroutine that was started before it was opened: %s\n%s", cause, stack)
+			"or a WaitGroup with a goroutine that was started before it was opened; %s: %s\n%s",
+			drive.UseRealClock, cause, stack)
 	case strings.HasPrefix(cause, "signal: killed"), strings.HasPrefix(cause, "signal: interrupt"),
 		strings.HasPrefix(cause, "signal: terminated"), strings.HasPrefix(cause, "panic: test timed out"):
 		return drive.Result{}, fmt.Errorf("the store's process was ended from outside: %s", cause)

@@ -1,17 +1,18 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/keystress/keystress/internal/campaign/gotest"
 	"github.com/keystress/keystress/internal/child"
 	"github.com/keystress/keystress/internal/subject/store/drive"
-	"github.com/keystress/keystress/internal/subject/store/scenario"
 )
 
 // A message is from a child. The first, which is empty, shows that the child has
@@ -30,18 +31,19 @@ func (t TestCall) Serve(ctx context.Context, config drive.Config) (bool, error) 
 	if !gotest.TestCall(t).Wanted() {
 		return false, nil
 	}
-	var c scenario.Case
-	parent, err := child.Connect[message](&c)
+	var task drive.Task
+	parent, err := child.Connect[message](&task)
 	if err != nil {
 		return true, err
 	}
-	dir := filepath.Join(parent.Dir, "store")
+	// The folder's name tells the adapter which keys are the case's.
+	dir := filepath.Join(parent.Dir, cmp.Or(task.Prefix, "store"))
 	if err := errors.Join(os.Mkdir(dir, 0o700), parent.Send(message{})); err != nil {
 		return true, err
 	}
 	// More threads than cores make the system interrupt calls halfway.
 	runtime.GOMAXPROCS(max(4, runtime.GOMAXPROCS(0)))
-	result, err := drive.Run(ctx, config, c, dir)
+	result, err := drive.Run(ctx, config, task, dir)
 	reply := message{Result: result}
 	if err != nil {
 		reply.Error = err.Error()
@@ -49,15 +51,19 @@ func (t TestCall) Serve(ctx context.Context, config drive.Config) (bool, error) 
 	return true, parent.Send(reply)
 }
 
-// Execute runs a case in a new process of this test binary, and waits for it to end.
-func (t TestCall) Execute(ctx context.Context, c scenario.Case) (drive.Result, error) {
+// Execute runs a task in a new process of this test binary, and waits for it to end.
+func (t TestCall) Execute(ctx context.Context, task drive.Task) (drive.Result, error) {
 	command, err := gotest.TestCall(t).Command()
 	if err != nil {
 		return drive.Result{}, err
 	}
 	printed := newOutput()
 	command.Stdout, command.Stderr = printed, printed
-	exit, err := child.Run[message](ctx, command, c)
+	if task.Prefix != "" {
+		// Out of reach of the terminal's Ctrl-C, the child goes on to remove its keys.
+		command.Grace = time.Second
+	}
+	exit, err := child.Run[message](ctx, command, task)
 	if err != nil {
 		return drive.Result{}, err
 	}

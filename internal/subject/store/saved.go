@@ -58,6 +58,9 @@ func (s *Subject) Load(path string) ([]campaign.Saved[scenario.Case], error) {
 	if f.Flaky || f.Case.Concurrent() {
 		saved.Tries = 300
 	}
+	if f.Case.RealTime > 0 {
+		saved.Tries = 3 // each takes seconds
+	}
 	// A case for other traits may do what the store has since been declared not to take.
 	if f.Traits != nil && *f.Traits != s.Traits {
 		saved.Obsolete = "it was saved for other traits; remove " + path

@@ -53,7 +53,7 @@ func TestACaseForOtherTraitsIsObsolete(t *testing.T) {
 func TestGeneratedCasesAreWithinTheLimit(t *testing.T) {
 	traits := scenario.Traits{ReclaimWithin: time.Minute, CallsInScan: true, Durable: true}
 	for i := range 1000 {
-		c, err := scenario.Generate(t.Context(), traits, i, int64(i))
+		c, err := scenario.Generate(t.Context(), scenario.Profile{Traits: traits, Pauses: true}, i, int64(i))
 		if err == nil {
 			err = c.CheckSize()
 		}

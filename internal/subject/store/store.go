@@ -2,15 +2,17 @@
 // own to its promises.
 //
 // Each case (package scenario) goes to a new process, a re-executed test binary,
-// which runs it on a fake clock (package drive) and judges the calls (package
-// history). So a hang, a fatal error or a janitor that cannot be stopped costs one
+// which runs it (package drive) and judges the calls (package history).
+// So a hang, a fatal error or a janitor that cannot be stopped costs one
 // case and touches no other.
 package store
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/keystress/keystress/internal/campaign"
@@ -25,12 +27,14 @@ import (
 
 // A Subject is the [campaign.Subject] of one store.
 type Subject struct {
-	// Execute runs a case on a fresh store.
-	Execute func(context.Context, scenario.Case) (drive.Result, error)
+	// Execute runs a task on a fresh store. Several may run at once.
+	Execute func(context.Context, drive.Task) (drive.Result, error)
 	Traits  scenario.Traits
+	// Pauses allows the cases that make the janitor late, which take seconds of real time.
+	Pauses bool
 
-	// offers is known only once a case has opened the store.
-	offers drive.Offers
+	// probed is what the first opening of the store has shown, or nil before that.
+	probed *drive.Result
 }
 
 // Aims implements [campaign.Subject]. Every case is judged for every promise.
@@ -38,21 +42,31 @@ func (*Subject) Aims() []promise.Promise { return nil }
 
 // Promises implements [campaign.Subject].
 func (s *Subject) Promises() []reports.Promise {
-	scanHazards := []reports.Hazard{history.EntryListed, history.ListedBesideCalls}
-	if s.offers.Scan && s.Traits.CallsInScan {
-		scanHazards = append(scanHazards, history.ExpiredDuringScan)
+	var offers scenario.Offers
+	if s.probed != nil {
+		offers = s.probed.Offers
 	}
-	retention := verdict.Row(promise.Retention, history.ReadLive, history.ReadLastMoment, history.ReadRevived)
-	scans := verdict.Row(promise.Scans, scanHazards...)
+	evictsUntold := s.Traits.Evicts && !offers.OnEvict
+	callsInScan := offers.Scan && s.Traits.CallsInScan
+	// Only the fake clock can place a read within a millisecond of a deadline.
+	exact := !s.Traits.RealClock
+
+	retention := verdict.Row(promise.Retention, slices.Concat(
+		when(true, history.ReadLive, history.ReadRevived), when(exact, history.ReadLastMoment),
+		when(offers.Touch, history.ReadAfterTouch), when(offers.GetOrLoad, history.ValueLoaded),
+		verdict.Optional(when(offers.OnEvict, history.EntryEvicted)...), verdict.Optional(history.ReadAfterPause))...)
+	scans := verdict.Row(promise.Scans, slices.Concat(
+		when(true, history.EntryListed, history.ListedBesideCalls), when(callsInScan, history.ExpiredDuringScan),
+		when(callsInScan && !evictsUntold, history.ListedWhileWritten))...)
 	reclaiming := verdict.Row(promise.Reclaiming, history.OverdueCounted)
 	reopening := verdict.Row(promise.Reopening, history.ReadAfterReopen)
-	if s.Traits.Evicts {
-		retention = verdict.UncheckedRow(promise.Retention, "the store has the trait Evicts")
+	if evictsUntold {
+		retention = verdict.UncheckedRow(promise.Retention, "the store has the trait Evicts, and no OnEvict")
 	}
-	if !s.offers.Scan && !s.offers.Lists {
+	if !offers.Scan && !offers.Lists {
 		scans = verdict.UncheckedRow(promise.Scans, "it needs Scan, Keys or Values")
 	}
-	if !s.offers.Held || s.Traits.ReclaimWithin == 0 {
+	if !offers.Held || s.Traits.ReclaimWithin == 0 {
 		reclaiming = verdict.UncheckedRow(promise.Reclaiming, "it needs Held and the trait ReclaimWithin")
 	}
 	if !s.Traits.Durable {
@@ -61,8 +75,8 @@ func (s *Subject) Promises() []reports.Promise {
 	return []reports.Promise{
 		verdict.Row(promise.Isolation, history.ValueTraced),
 		verdict.Row(promise.Deletion, history.ReadAfterDelete),
-		verdict.Row(promise.LatestWrite, history.ReadAfterOverwrite),
-		verdict.Row(promise.TTLVisibility, history.ReadExpired, history.ReadJustExpired),
+		verdict.Row(promise.LatestWrite, append(when(offers.Update, history.ValueUpdated), history.ReadAfterOverwrite)...),
+		verdict.Row(promise.TTLVisibility, append(when(exact, history.ReadJustExpired), history.ReadExpired)...),
 		retention, scans, reclaiming, reopening,
 		verdict.Row(promise.NoError, history.CallReturned),
 		verdict.Row(promise.NoPanic, history.CallReturned),
@@ -72,19 +86,52 @@ func (s *Subject) Promises() []reports.Promise {
 	}
 }
 
+func when(applies bool, hazards ...reports.Hazard) []reports.Hazard {
+	if !applies {
+		return nil
+	}
+	return hazards
+}
+
+// probe opens the store once, to learn what it offers and to refuse a server on the
+// fake clock. Whatever else goes wrong in it, the cases find too.
+func (s *Subject) probe(ctx context.Context) error {
+	if s.probed != nil {
+		return nil
+	}
+	result, err := s.Execute(ctx, drive.Task{Case: scenario.Case{Steps: []scenario.Step{{Op: scenario.Probe}}}})
+	if err == nil {
+		s.probed = &result
+	}
+	return err
+}
+
 // Generate implements [campaign.Subject].
 func (s *Subject) Generate(ctx context.Context, draw campaign.Draw) (scenario.Case, error) {
-	return scenario.Generate(ctx, s.Traits, draw.Round, draw.Seed)
+	if err := s.probe(ctx); err != nil {
+		return scenario.Case{}, err
+	}
+	profile := scenario.Profile{
+		Traits: s.Traits, Offers: s.probed.Offers, Pauses: s.Pauses && !s.probed.NeedsFakeClock && drive.CanPause(),
+	}
+	return scenario.Generate(ctx, profile, draw.Round, draw.Seed)
 }
+
+// Waits implements [campaign.Waiter].
+func (*Subject) Waits(c scenario.Case) bool { return c.RealTime > 0 }
 
 // Run implements [campaign.Subject].
 func (s *Subject) Run(ctx context.Context, c scenario.Case, _ *verdict.Violation) (campaign.Outcome, error) {
-	result, err := s.Execute(ctx, c)
-	if err != nil {
+	if err := s.probe(ctx); err != nil {
 		return campaign.Outcome{}, err
 	}
-	if result.Offers != (drive.Offers{}) { // a process that died says nothing
-		s.offers = result.Offers
+	run := s.runAlone
+	if s.Traits.RealClock {
+		run = s.runShared
+	}
+	result, err := run(ctx, c)
+	if err != nil {
+		return campaign.Outcome{}, err
 	}
 	for _, v := range result.Violations {
 		// A run that was cut off leaves no record of what other goroutines were doing.
@@ -93,7 +140,40 @@ func (s *Subject) Run(ctx context.Context, c scenario.Case, _ *verdict.Violation
 			v.Detail = section("The case", c.Lines()) + v.Detail
 		}
 	}
-	return campaign.Outcome{Violations: result.Violations, Witnesses: result.Witnesses, Racy: c.Concurrent()}, nil
+	racy := c.Concurrent() || c.RealTime > 0
+	return campaign.Outcome{Violations: result.Violations, Witnesses: result.Witnesses, Racy: racy}, nil
+}
+
+// runAlone runs a case on a store that no other case sees.
+func (s *Subject) runAlone(ctx context.Context, c scenario.Case) (drive.Result, error) {
+	result, err := s.Execute(ctx, drive.Task{Case: c})
+	// An adapter for the fake clock may call synctest.Wait, which no case on the real one can run.
+	needsBubble := func(v *verdict.Violation) bool { return strings.Contains(v.Problem, "is not in a bubble") }
+	if c.RealTime > 0 && slices.ContainsFunc(result.Violations, needsBubble) {
+		return drive.Result{}, err
+	}
+	return result, err
+}
+
+// runShared runs a case under a key prefix of its own, and sees to it that its keys are removed.
+func (s *Subject) runShared(ctx context.Context, c scenario.Case) (drive.Result, error) {
+	task := drive.Task{Case: c, Prefix: "keystress" + strings.ToLower(rand.Text()[:10])}
+	result, err := s.Execute(ctx, task)
+	if result.Removed {
+		return result, err
+	}
+	// The process has hung, died or been stopped. Another one can still reach the server.
+	task.OnlyRemove = true
+	removal, removalErr := s.Execute(context.WithoutCancel(ctx), task)
+	if removalErr != nil || !removal.Removed {
+		name := &verdict.Violation{Promise: promise.NoError, Situation: string(scenario.Remove)}
+		name.Problem = fmt.Sprintf("keys that start with %q may be left in the store", task.Prefix)
+		result.Violations = slices.DeleteFunc(result.Violations, func(v *verdict.Violation) bool {
+			return v.Name() == name.Name()
+		})
+		result.Violations = append(result.Violations, name)
+	}
+	return result, err
 }
 
 func section(title string, lines []string) string {

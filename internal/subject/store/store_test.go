@@ -46,7 +46,7 @@ func find(t *testing.T, s *Subject, name string) *failure {
 	for cases := 0; err == nil && cases < 400; cases++ {
 		err = c.Search(t.Context(), campaign.Length{Cases: 1})
 		for _, f := range c.Failures() {
-			if f.Violation.Name() == name {
+			if strings.HasPrefix(f.Violation.Name()+"/", name+"/") {
 				return f
 			}
 		}
@@ -74,6 +74,12 @@ func TestPlantedFaultsAreFound(t *testing.T) {
 	}
 }
 
+func TestKeptDeadlinesHideNoLostWrite(t *testing.T) {
+	traits := toystore.Traits()
+	traits.OverwriteKeepsDeadline = true
+	find(t, subjectOn(t, keepsDeadline(true).open, traits), "retention/get/over-expired")
+}
+
 func TestSpinningIsAHang(t *testing.T) {
 	if testing.Short() || runtime.GOOS == "windows" {
 		t.Skip("it takes seconds of processor time, which only Unix reports")
@@ -98,12 +104,16 @@ func TestHonestStoresPass(t *testing.T) {
 		variant
 		declare func(*scenario.Traits)
 	}{
-		"exact":      {variant{}, func(*scenario.Traits) {}},
-		"touching":   {touchOnGet, func(tr *scenario.Traits) { tr.TouchOnGet = true }},
-		"lingering":  {expiresOnlyBySweep, func(tr *scenario.Traits) { tr.Linger = toystore.SweepEvery }},
-		"evicting":   {evictsOnSweep, func(tr *scenario.Traits) { tr.Evicts = true }},
-		"settling":   {writesLater, func(*scenario.Traits) {}},
-		"plain keys": {withKey(strings.ToLower), func(tr *scenario.Traits) { tr.PlainKeys, tr.MaxKeys = true, 5 }},
+		"exact":                  {variant{}, func(*scenario.Traits) {}},
+		"touching":               {touchOnGet, func(tr *scenario.Traits) { tr.TouchOnGet = true }},
+		"lingering":              {expiresOnlyBySweep, func(tr *scenario.Traits) { tr.Linger = toystore.SweepEvery }},
+		"evicting":               {evictsOnSweep, func(tr *scenario.Traits) { tr.Evicts = true }},
+		"telling of evictions":   {evicts(true), func(tr *scenario.Traits) { tr.Evicts = true }},
+		"touch, update and load": {withExtras(func(*drive.Store, *toystore.Store) {}), func(*scenario.Traits) {}},
+		"keeping deadlines":      {keepsDeadline(false), func(tr *scenario.Traits) { tr.OverwriteKeepsDeadline = true }},
+		"repeating":              {scansTwice, func(tr *scenario.Traits) { tr.ScanRepeats = true }},
+		"settling":               {writesLater, func(*scenario.Traits) {}},
+		"plain keys":             {withKey(strings.ToLower), func(tr *scenario.Traits) { tr.PlainKeys, tr.MaxKeys = true, 5 }},
 		"one TTL": {
 			withTTL(func(time.Duration) time.Duration { return 3 * time.Second }),
 			func(tr *scenario.Traits) { tr.FixedTTL, tr.ZeroTTLKeeps = 3*time.Second, false },
@@ -141,7 +151,7 @@ func TestSlownessIsNoHang(t *testing.T) {
 	remove := []scenario.Step{{Op: scenario.Delete}}
 	both := scenario.Case{Steps: []scenario.Step{{Op: scenario.Together, Workers: [][]scenario.Step{remove, remove}}}}
 	t.Parallel()
-	result, err := subjectOn(t, v.open, toystore.Traits()).Execute(t.Context(), both)
+	result, err := subjectOn(t, v.open, toystore.Traits()).Execute(t.Context(), drive.Task{Case: both})
 	if err != nil || len(result.Violations) > 0 {
 		t.Errorf("findings %v, error %v", result.Violations, err)
 	}
@@ -150,7 +160,7 @@ func TestSlownessIsNoHang(t *testing.T) {
 func TestFailureIsShrunkSavedAndReplayed(t *testing.T) {
 	late := withTTL(func(ttl time.Duration) time.Duration { return max(ttl, 2*ttl) })
 	s := subjectOn(t, late.open, toystore.Traits())
-	f, err := campaign.Reduce(t.Context(), s, find(t, s, "ttl-visibility/get").Case, time.Minute)
+	f, err := campaign.Reduce(t.Context(), s, find(t, s, "ttl-visibility/get/new-key").Case, time.Minute)
 	if err != nil || f == nil {
 		t.Fatalf("the case did not fail again; error %v", err)
 	}
@@ -189,13 +199,13 @@ func TestSavedFailureOfFormat1(t *testing.T) {
 		}
 	}}
 	got := replay(t, subjectOn(t, hidesAKey.open, toystore.Traits()), "testdata/format-1/scan-beside-cleanup.json")
-	if len(got) != 1 || got[0].Violation.Name() != "scans/scan-beside-cleanup" {
+	if len(got) != 1 || got[0].Violation.Name() != "scans/scan-beside-cleanup/missed" {
 		t.Errorf("the replay gave %v", got)
 	}
 }
 
 func TestNoPassWithoutWitnesses(t *testing.T) {
-	idle := func(context.Context, scenario.Case) (drive.Result, error) {
+	idle := func(context.Context, drive.Task) (drive.Result, error) {
 		return drive.Result{Witnesses: map[string]int64{history.CallReturned.Name: 1}}, nil
 	}
 	result, err := judge(t, &Subject{Execute: idle}, 2)
@@ -225,7 +235,7 @@ func TestTroubleThatIsNotTheStoresIsAnError(t *testing.T) {
 			}
 		})
 	}
-	if _, err := (TestCall{Test: "TestThatIsNotThere"}).Execute(t.Context(), scenario.Case{}); err == nil {
+	if _, err := (TestCall{Test: "TestThatIsNotThere"}).Execute(t.Context(), drive.Task{}); err == nil {
 		t.Error("a child that never came to the store gave a verdict")
 	}
 }

@@ -1,13 +1,11 @@
 package drive
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"runtime/debug"
 	"slices"
 	"sync"
-	"testing/synctest"
 	"time"
 
 	"github.com/keystress/keystress/internal/subject/store/history"
@@ -28,6 +26,7 @@ type client struct {
 	// unordered, if not 0, is the Order that all the client's calls start at.
 	unordered int64
 	scanning  bool
+	slept     time.Duration
 	log       []*history.Call
 	// deadlines and ttls say when to wake for a key. No verdict rests on them.
 	deadlines map[int]time.Duration
@@ -41,7 +40,7 @@ func (c *client) moment() history.Moment {
 	return history.Moment{Order: c.order.Add(1), Time: c.now()}
 }
 
-// record makes a call and logs it. An error or a panic ends the run.
+// record makes a call and logs it.
 func (c *client) record(call *history.Call, invoke func() error) {
 	call.Worker = c.worker
 	call.Nested = c.scanning
@@ -49,42 +48,64 @@ func (c *client) record(call *history.Call, invoke func() error) {
 	c.log = append(c.log, call)
 	defer func() {
 		if cause := recover(); cause != nil {
-			c.fail(call, promise.NoPanic, fmt.Sprintf("panic: %q", fmt.Sprint(cause)),
-				storeFrames(string(debug.Stack())))
+			failure := fmt.Sprintf("panic: %q", fmt.Sprint(cause))
+			c.end(outcome{violation: c.failed(call, promise.NoPanic, failure, storeFrames(string(debug.Stack())))})
 		}
 	}()
-	if err := invoke(); err != nil {
-		c.fail(call, promise.NoError, fmt.Sprintf("error: %q", err), "")
-	}
+	err := invoke()
 	call.End = c.moment()
-	c.returned[c.worker%len(c.returned)].Add(1)
+	if err != nil {
+		c.recordError(call, err)
+	}
+	c.progress()
 }
 
-func (c *client) fail(call *history.Call, broken promise.Promise, failure, stack string) {
+// recordError ends a run on the fake clock. A server fails a call now and then, so
+// there the run goes on, with the call's outcome unknown.
+func (c *client) recordError(call *history.Call, err error) {
+	violation := c.failed(call, promise.NoError, fmt.Sprintf("error: %q", err), "")
+	if c.Prefix == "" || call.Op == scenario.Open {
+		c.end(outcome{violation: violation})
+	}
+	call.Found = false
+	if call.Key != "" || call.Op == scenario.Settle {
+		call.End = history.Never
+	}
+	c.note(func(result *Result) {
+		known := func(v *verdict.Violation) bool { return v.Name() == violation.Name() }
+		if !isTransient(err) && !slices.ContainsFunc(result.Violations, known) {
+			result.Violations = append(result.Violations, violation)
+		}
+	})
+}
+
+func (c *client) failed(call *history.Call, broken promise.Promise, failure, stack string) *verdict.Violation {
 	call.Failure = failure
 	call.End = c.moment()
-	c.end(outcome{violation: &verdict.Violation{
+	return &verdict.Violation{
 		Promise: broken, Situation: call.Situation(), Detail: stack, Timeline: c.timeline(c.log...),
 		Problem: fmt.Sprintf("at %v, %s ended in %s", c.now(), call.Op, failure),
-	}})
+	}
 }
+
+// progress tells the watcher that the run is not stuck.
+func (c *client) progress() { c.returned[c.worker%len(c.returned)].Add(1) }
 
 // commit ends a step of the case: it lets the store come to rest, so that a case
 // without workers repeats, and hands the step's calls over to be judged.
 func (c *client) commit() {
-	if c.store.Settle != nil && slices.ContainsFunc(c.log, (*history.Call).Writes) {
+	changes := func(call *history.Call) bool { return call.Writes() || call.Op == scenario.Touch }
+	if c.store.Settle != nil && slices.ContainsFunc(c.log, changes) {
 		settle := &history.Call{Op: scenario.Settle}
 		c.record(settle, c.store.Settle)
 		for _, call := range c.log {
-			if call.Writes() {
+			if changes(call) && call.End != history.Never {
 				call.End = settle.End
 			}
 		}
 	}
-	synctest.Wait()
-	slices.SortStableFunc(c.log, func(x, y *history.Call) int {
-		return cmp.Or(cmp.Compare(x.Start.Order, y.Start.Order), cmp.Compare(x.Start.Time, y.Start.Time))
-	})
+	c.rest()
+	sortByStart(c.log)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.calls = append(c.calls, c.log...)
@@ -113,6 +134,7 @@ func (c *client) together(s scenario.Step) {
 	running.Wait()
 	for _, worker := range workers {
 		c.log = append(c.log, worker.log...)
+		c.slept = max(c.slept, worker.slept)
 		for key, deadline := range worker.deadlines {
 			if deadline > c.deadlines[key] {
 				c.deadlines[key] = deadline
@@ -125,7 +147,7 @@ func (c *client) together(s scenario.Step) {
 func (c *client) fork(worker int) *client {
 	c.forks++
 	return &client{
-		caseRun: c.caseRun, worker: worker, name: fmt.Sprintf("%s%d.", c.name, c.forks),
+		caseRun: c.caseRun, worker: worker, name: fmt.Sprintf("%s%d.", c.name, c.forks), slept: c.slept,
 		deadlines: maps.Clone(c.deadlines), ttls: maps.Clone(c.ttls),
 	}
 }

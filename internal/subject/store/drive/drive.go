@@ -1,5 +1,5 @@
 // Package drive runs one case against a store, on the fake clock of
-// testing/synctest, while it watches from outside on the real one.
+// testing/synctest or on the real one, while it watches from outside for a hang.
 //
 // It needs a process to itself. A store that hangs, or whose janitor cannot be
 // stopped, leaves goroutines that only the end of the process can end. So nothing
@@ -7,11 +7,12 @@
 package drive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing/synctest"
@@ -50,10 +51,28 @@ type Store struct {
 	Settle func() error
 	// Compact runs a merge, a flush or a sweep, which must change no answer.
 	Compact func() error
+
+	// Touch makes a live entry expire after ttl from now, and leaves any other
+	// key as it is, with no error.
+	Touch func(key string, ttl time.Duration) error
+	// Update sets a key to what change makes of its value, in one atomic step. It
+	// may call change again to retry.
+	Update func(key string, ttl time.Duration, change func(old string, found bool) string) error
+	// GetOrLoad returns a key's value. If there is none, it sets the key to what
+	// load returns, and returns that.
+	GetOrLoad func(key string, ttl time.Duration, load func() string) (string, error)
+	// OnEvict is called once, before any other. From then on the store must call
+	// evicted, on any goroutine, for each entry that it drops or turns away for lack
+	// of room. If it does not know the key, it gives "".
+	OnEvict func(evicted func(key, value string))
 }
 
-// Offers says which of the optional functions that promises depend on a store has.
-type Offers struct{ Scan, Lists, Held bool }
+func (s Store) offers() scenario.Offers {
+	return scenario.Offers{
+		Scan: s.Scan != nil, Lists: s.Keys != nil || s.Values != nil, Held: s.Held != nil,
+		Touch: s.Touch != nil, Update: s.Update != nil, GetOrLoad: s.GetOrLoad != nil, OnEvict: s.OnEvict != nil,
+	}
+}
 
 // A Config is a store and the means to run it.
 type Config struct {
@@ -63,17 +82,31 @@ type Config struct {
 	Bubble func(func())
 }
 
+// A Task is what one process does.
+type Task struct {
+	Case scenario.Case
+	// Prefix, if set, starts every key and value, since others share the store.
+	Prefix string
+	// OnlyRemove skips the steps, and removes the keys that an earlier run of them left.
+	OnlyRemove bool
+}
+
 // A Result is what one case showed.
 type Result struct {
 	Violations []*verdict.Violation
 	Witnesses  map[string]int64
-	Offers     Offers
+	Offers     scenario.Offers
+	// Removed says that no key with the task's prefix is left.
+	Removed bool
+	// NeedsFakeClock is set by a probe whose adapter lets time pass to settle a
+	// write. On the real clock, that would be a guess.
+	NeedsFakeClock bool
 }
 
 // A caseRun is the state that the goroutines of one case share.
 type caseRun struct {
 	Config
-	plan     scenario.Case
+	Task
 	dir      string
 	store    Store
 	began    time.Time
@@ -84,14 +117,21 @@ type caseRun struct {
 	returned [16]atomic.Int64
 	// clockTicks counts the fake clock's progress.
 	clockTicks atomic.Int64
+	// probing asks the watcher to look at a probe's calls, and probed says that it has.
+	probing chan struct{}
+	probed  atomic.Bool
+	// outOfPatience is set once the store has held too much for too long.
+	outOfPatience bool
 
 	// ended and parked are made outside the bubble, so waiting on them stops its clock.
 	ended  chan outcome
 	parked chan struct{}
 
-	mu     sync.Mutex
-	calls  []*history.Call // those of finished steps
-	offers Offers
+	mu        sync.Mutex
+	calls     []*history.Call // those of finished steps
+	evictions []*history.Call
+	stalls    []history.Stall
+	result    Result // as far as it is known before the calls are judged
 }
 
 // An outcome says why a run is over.
@@ -101,22 +141,31 @@ type outcome struct {
 	err       error
 }
 
-// Run runs a case, with dir as the store's folder. An error means that there is
+// Run runs a task, with dir as the store's folder. An error means that there is
 // no verdict.
-func Run(ctx context.Context, config Config, c scenario.Case, dir string) (Result, error) {
-	// A finalizer runs outside the bubble, and kills the process if it touches a
-	// channel from inside. So collect garbage only when memory demands it.
-	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(1 << 30)
-
-	r := &caseRun{Config: config, plan: c, dir: dir, ended: make(chan outcome, 1), parked: make(chan struct{})}
-	go config.Bubble(r.superviseFakeClock)
-	end := r.watch(ctx)
+func Run(ctx context.Context, config Config, task Task, dir string) (Result, error) {
+	r := &caseRun{
+		Config: config, Task: task, dir: dir,
+		probing: make(chan struct{}), ended: make(chan outcome, 1), parked: make(chan struct{}),
+	}
+	r.Traits.RealClock = config.Traits.RealClock || task.Case.RealTime > 0
+	r.result.Removed = !task.OnlyRemove // until the first step
+	var end outcome
+	if r.Traits.RealClock {
+		end = r.runOnRealClock(ctx)
+	} else {
+		end = r.runOnFakeClock(ctx)
+	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	result := Result{Offers: r.offers}
-	result.Violations, result.Witnesses = history.Check(r.Traits, r.calls)
+	result := r.result
+	traits := r.Traits
+	traits.Evicts = traits.Evicts && !result.Offers.OnEvict
+	calls := slices.Concat(r.calls, r.evictions)
+	sortByStart(calls)
+	findings, witnesses := history.Check(traits, calls, r.stalls...)
+	result.Violations, result.Witnesses = slices.Concat(findings, result.Violations), witnesses
 	if end.violation != nil {
 		result.Violations = append(result.Violations, end.violation)
 	}
@@ -124,6 +173,12 @@ func Run(ctx context.Context, config Config, c scenario.Case, dir string) (Resul
 		result.Witnesses[history.Closed.Name]++
 	}
 	return result, end.err
+}
+
+func sortByStart(calls []*history.Call) {
+	slices.SortStableFunc(calls, func(x, y *history.Call) int {
+		return cmp.Or(cmp.Compare(x.Start.Order, y.Start.Order), cmp.Compare(x.Start.Time, y.Start.Time))
+	})
 }
 
 // end ends the run, and never returns: after a panic the store may hold locks,
@@ -136,44 +191,33 @@ func (r *caseRun) end(e outcome) {
 	<-r.parked
 }
 
-// superviseFakeClock is the bubble's first goroutine. It starts the case, and finds calls
-// that wait for ever while the fake clock runs on.
-func (r *caseRun) superviseFakeClock() {
-	r.began = time.Now()
-	go r.runSteps()
-	patience := time.Hour + 2*r.Traits.Horizon()
-	last := r.returns()
-	since := r.now()
-	for r.now()-since < patience {
-		time.Sleep(max(r.Traits.Pace(), time.Second))
-		if n := r.returns(); n != last {
-			last = n
-			since = r.now()
-		}
-		r.clockTicks.Add(1)
-	}
-	r.end(r.hang("deadlock", fmt.Sprintf("no call returned in %v of fake time", patience), goroutines()))
-}
-
+// runSteps opens the store, runs the task and closes the store.
 func (r *caseRun) runSteps() {
 	main := &client{caseRun: r, name: "v", deadlines: map[int]time.Duration{}, ttls: map[int]time.Duration{}}
 	main.open()
 	main.commit()
-	for _, step := range r.plan.Steps {
-		main.do(step)
-		main.commit()
+	if !r.OnlyRemove {
+		main.checkStartsEmpty()
+		r.note(func(result *Result) { result.Removed = false })
+		for _, step := range r.Case.Steps {
+			main.do(step)
+			main.commit()
+		}
+		main.awaitEvictions()
+	}
+	if r.Prefix != "" {
+		main.removeKeys()
 	}
 	main.close()
 	main.commit()
-	r.end(outcome{violation: r.leak(), closed: true})
 }
 
-// leak finds the store's goroutines after Close, given time to wake and leave.
-func (r *caseRun) leak() *verdict.Violation {
+// leak finds the store's goroutines after Close. They have some waits in which to wake and leave.
+func leak(isStores func(goroutine) bool, sleep func(time.Duration), waits ...time.Duration) *verdict.Violation {
 	var left []goroutine
-	for _, wait := range []time.Duration{0, max(time.Minute, 10*r.Traits.Pace())} {
-		synctest.Sleep(wait)
-		left = slices.DeleteFunc(goroutines(), func(g goroutine) bool { return !g.startedByStore() })
+	for _, wait := range waits {
+		sleep(wait)
+		left = slices.DeleteFunc(goroutines(), func(g goroutine) bool { return !isStores(g) })
 		if len(left) == 0 {
 			return nil
 		}
@@ -190,13 +234,44 @@ func (r *caseRun) setStore(store Store) {
 		r.end(outcome{err: errors.New("the adapter must have Set, Get and Delete")})
 	}
 	r.store = store
+	if r.Prefix != "" {
+		r.store = withPrefix(store, r.Prefix)
+	}
 	r.openedAt = r.now()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.offers = Offers{Scan: store.Scan != nil, Lists: store.Keys != nil || store.Values != nil, Held: store.Held != nil}
+	r.note(func(result *Result) { result.Offers = store.offers() })
+	if store.OnEvict != nil {
+		r.store.OnEvict(r.evicted)
+	}
 }
 
-func (r *caseRun) now() time.Duration { return time.Since(r.began) }
+func (r *caseRun) note(change func(*Result)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.result)
+}
+
+func (r *caseRun) evicted(key, value string) {
+	at := history.Moment{Order: r.order.Load(), Time: r.now()}
+	// A store may lend out its own memory as text.
+	entry := history.Entry{Key: strings.Clone(key), Value: strings.Clone(value)}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.evictions = append(r.evictions, &history.Call{Op: scenario.Evicted, Start: at, End: at, Entry: entry})
+}
+
+func (r *caseRun) now() time.Duration {
+	if r.Traits.RealClock {
+		return time.Since(r.began).Truncate(time.Microsecond) // more digits are noise
+	}
+	return time.Since(r.began)
+}
+
+// rest waits until the store's goroutines are idle, which only the fake clock can tell.
+func (r *caseRun) rest() {
+	if !r.Traits.RealClock {
+		synctest.Wait()
+	}
+}
 
 func (r *caseRun) returns() (n int64) {
 	for i := range r.returned {

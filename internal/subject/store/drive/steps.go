@@ -3,9 +3,6 @@ package drive
 import (
 	"fmt"
 	"runtime"
-	"strconv"
-	"strings"
-	"testing/synctest"
 	"time"
 
 	"github.com/keystress/keystress/internal/subject/store/history"
@@ -20,7 +17,7 @@ func (c *client) doAll(steps []scenario.Step) {
 
 func (c *client) do(s scenario.Step) {
 	switch s.Op {
-	case scenario.Set, scenario.Get, scenario.Delete:
+	case scenario.Set, scenario.Get, scenario.Delete, scenario.Touch, scenario.Update, scenario.GetOrLoad:
 		for key := s.Key; key <= s.Key+s.More; key++ {
 			c.onKey(s, key)
 		}
@@ -40,46 +37,17 @@ func (c *client) do(s scenario.Step) {
 		runtime.Gosched()
 	case scenario.Reopen:
 		c.close()
-		time.Sleep(s.For)
+		c.sleep(s)
 		c.open()
+	case scenario.Pause:
+		c.pause(s)
+	case scenario.Probe:
+		c.probe()
 	case scenario.Together:
 		c.together(s)
 	default:
 		c.end(outcome{err: fmt.Errorf("the case has an unknown step %q", s.Op)})
 	}
-}
-
-func (c *client) onKey(s scenario.Step, key int) {
-	call := &history.Call{Op: s.Op, Key: c.plan.KeyName(key), TTL: s.TTL}
-	switch s.Op {
-	case scenario.Set:
-		if key != scenario.BlankKey {
-			call.Value = c.nextValue(s.Padding)
-		}
-		c.record(call, func() error { return c.store.Set(call.Key, call.Value, s.TTL) })
-		c.ttls[key] = s.TTL
-	case scenario.Get:
-		c.record(call, func() (err error) {
-			call.Value, call.Found, err = c.store.Get(call.Key)
-			return err
-		})
-	default:
-		c.record(call, func() error { return c.store.Delete(call.Key) })
-	}
-	if s.Op == scenario.Set || call.Found && c.Traits.TouchOnGet {
-		c.deadlines[key] = c.now() + min(c.ttls[key], 2*c.Traits.Horizon())
-	}
-}
-
-// nextValue returns a value that no other write has. A padded one has its name
-// at both ends, so that halves of two values make none.
-func (c *client) nextValue(padding int) string {
-	c.sets++
-	name := c.name + strconv.Itoa(c.sets)
-	if padding <= 0 {
-		return name
-	}
-	return name + strings.Repeat("_", padding) + name
 }
 
 func (c *client) sleep(s scenario.Step) {
@@ -89,10 +57,15 @@ func (c *client) sleep(s scenario.Step) {
 	} else if s.Op == scenario.Align && s.For > 0 {
 		wait -= (c.now() - c.openedAt) % s.For
 	}
-	if wait <= c.Traits.Horizon() {
-		time.Sleep(wait)
+	limit := c.Traits.Horizon()
+	if c.Traits.RealClock {
+		limit = c.Case.RealTime - c.slept
 	}
-	c.returned[c.worker%len(c.returned)].Add(1)
+	if wait <= limit {
+		time.Sleep(wait)
+		c.slept += max(wait, 0)
+	}
+	c.progress()
 }
 
 func (c *client) scan(s scenario.Step) {
@@ -116,20 +89,18 @@ func (c *client) scan(s scenario.Step) {
 // interrupt runs what a step has for the middle of its scan.
 func (c *client) interrupt(scan *history.Call, s scenario.Step) {
 	calls := len(c.log)
-	began := c.now()
+	slept := c.slept
 	c.scanning = true
 	c.doAll(s.Inside)
 	c.scanning = false
 	if len(c.log) > calls {
 		scan.Overlap = history.BesideCalls
-	} else if c.now() > began && c.worker == 0 {
+	} else if c.slept > slept && c.worker == 0 {
 		scan.Overlap = history.BesideCleanup
-		synctest.Wait()
+		c.rest()
 	}
 	scan.Stopped = s.Stop
-	if c.worker > 0 {
-		runtime.Gosched()
-	}
+	c.yieldToWorkers()
 }
 
 func (c *client) listing(op scenario.Op) *history.Call {
@@ -154,11 +125,14 @@ func (c *client) list(op scenario.Op, list func() ([]string, error), entry func(
 }
 
 func (c *client) held() {
-	if c.store.Held == nil {
+	if c.store.Held == nil || c.outOfPatience {
 		return
 	}
 	call := &history.Call{Op: scenario.Held}
 	c.record(call, func() (err error) {
+		if c.Traits.RealClock {
+			return c.heldPatiently(call)
+		}
 		call.Held, err = c.store.Held()
 		return err
 	})

@@ -27,6 +27,12 @@ type Moment struct {
 // Before reports whether m is known to have come before other.
 func (m Moment) Before(other Moment) bool { return m.Order < other.Order }
 
+// Never is the end of a call on a key that failed. It may yet take effect, at any time.
+var Never = Moment{Order: never, Time: forever / 4}
+
+// A Stall is a stretch of real time in which the process did not run.
+type Stall struct{ From, To time.Duration }
+
 // An Entry is a key and its value. A list of keys or of values gives only one half.
 type Entry struct{ Key, Value string }
 
@@ -40,7 +46,8 @@ const (
 	BesideCalls   Overlap = "-beside-calls"
 )
 
-// A Call is one call to the store, with its answer.
+// A Call is one call to the store, with its answer. An update or a get-or-load is
+// two: a read with that Op, and a set.
 type Call struct {
 	Op     scenario.Op
 	Worker int  // from 1, or 0 if no workers ran
@@ -51,6 +58,11 @@ type Call struct {
 	Entry               // what a set wrote, or a get found
 	TTL   time.Duration // 0 is for ever
 	Found bool
+
+	// Read is, for the set of an update or a get-or-load, its other half.
+	Read *Call
+	// Maybe marks a set that may have had no effect.
+	Maybe bool
 
 	Entries []Entry
 	Stopped bool // the scan was told to end early
@@ -67,6 +79,11 @@ func (c *Call) Situation() string { return string(c.Op) + string(c.Overlap) }
 // Writes reports whether the call changes its key.
 func (c *Call) Writes() bool { return c.Op == scenario.Set || c.Op == scenario.Delete }
 
+// readsKey reports whether the call asks for the value of its key.
+func (c *Call) readsKey() bool {
+	return c.Op == scenario.Get || c.Op == scenario.Update || c.Op == scenario.GetOrLoad
+}
+
 // moment returns the call as a line of a timeline.
 func (c *Call) moment() reports.Moment {
 	m := reports.Moment{
@@ -81,7 +98,9 @@ func (c *Call) moment() reports.Moment {
 	if answer := c.answer(); answer != "" {
 		m.Text += " -> " + answer
 	}
-	if c.End.Time > c.Start.Time {
+	if c.End == Never {
+		m.Text += " (outcome unknown)"
+	} else if c.End.Time > c.Start.Time {
 		m.Text += fmt.Sprintf(" (until %v)", c.End.Time)
 	}
 	return m
@@ -91,9 +110,9 @@ func (c *Call) kind() reports.MomentKind {
 	switch {
 	case c.Op == scenario.Set:
 		return reports.Written
-	case c.Op == scenario.Delete:
+	case c.Op == scenario.Delete || c.Op == scenario.Evicted:
 		return reports.Removed
-	case c.Op == scenario.Get || c.Op == scenario.Held || c.lists():
+	case c.readsKey() || c.Op == scenario.Held || c.lists():
 		return reports.Read
 	}
 	return reports.Other
@@ -102,9 +121,19 @@ func (c *Call) kind() reports.MomentKind {
 func (c *Call) question() string {
 	switch c.Op {
 	case scenario.Set:
-		return fmt.Sprintf("set %s = %s, TTL %v", scenario.Quote(c.Key), scenario.Quote(c.Value), c.TTL)
-	case scenario.Get, scenario.Delete:
+		set := fmt.Sprintf("set %s = %s, TTL %v", scenario.Quote(c.Key), scenario.Quote(c.Value), c.TTL)
+		if c.Read != nil {
+			return fmt.Sprintf("by the %s: %s", c.Read.Op, set)
+		}
+		return set
+	case scenario.Touch:
+		return fmt.Sprintf("touch %s, TTL %v", scenario.Quote(c.Key), c.TTL)
+	case scenario.Get, scenario.Delete, scenario.Update, scenario.GetOrLoad:
 		return fmt.Sprintf("%s %s", c.Op, scenario.Quote(c.Key))
+	case scenario.Evicted:
+		return "the store evicts " + c.show(c.Entry)
+	case scenario.Pause:
+		return "the process is paused"
 	}
 	return string(c.Op)
 }
@@ -113,9 +142,9 @@ func (c *Call) answer() string {
 	switch {
 	case c.Failure != "":
 		return c.Failure
-	case c.Op == scenario.Get && c.Found:
+	case c.readsKey() && c.Found:
 		return scenario.Quote(c.Value)
-	case c.Op == scenario.Get:
+	case c.readsKey():
 		return "absent"
 	case c.Op == scenario.Held:
 		return fmt.Sprint(c.Held)

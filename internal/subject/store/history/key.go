@@ -23,9 +23,20 @@ type write struct {
 	replaced, deleted int64
 	// allReplaced is the Order by which this and every earlier write was replaced.
 	allReplaced int64
-	// hits are the gets that found the value, in order of their start.
+	// hits are the reads of the key that found the value, in order of their start.
 	hits []*Call
+	// renewals are the calls that may have moved the deadline, in order of their start.
+	renewals []*Call
+	// first is the deadline before any renewal.
+	first deadline
+	// evicted is set if the store said, at any time, that it had dropped the value.
+	evicted bool
+	// update is the first update that took the value as the one to replace.
+	update *Call
 }
+
+// doneBefore reports whether the write had surely taken effect when a call began.
+func (w *write) doneBefore(call *Call) bool { return !w.Maybe && w.End.Before(call.Start) }
 
 // A keyLog is the writes to one key, in order of their start.
 type keyLog []*write
@@ -38,7 +49,10 @@ func (log keyLog) link() {
 	written[len(log)] = never
 	deleted[len(log)] = never
 	for i := len(log) - 1; i >= 0; i-- {
-		written[i] = min(written[i+1], log[i].End.Order)
+		written[i] = written[i+1]
+		if !log[i].Maybe {
+			written[i] = min(written[i], log[i].End.Order)
+		}
 		deleted[i] = deleted[i+1]
 		if log[i].Op == scenario.Delete {
 			deleted[i] = min(deleted[i], log[i].End.Order)
@@ -77,7 +91,7 @@ func (log keyLog) current(read *Call) iter.Seq[*write] {
 func (log keyLog) settled(read *Call) *write {
 	var latest *write
 	for w := range log.current(read) {
-		if !w.End.Before(read.Start) {
+		if !w.doneBefore(read) {
 			return nil
 		}
 		if latest == nil {
@@ -85,39 +99,4 @@ func (log keyLog) settled(read *Call) *write {
 		}
 	}
 	return latest
-}
-
-// liveUntil returns the time before which a read must find w's value. At the
-// deadline itself, either answer is right.
-func (w *write) liveUntil(traits scenario.Traits, read *Call) time.Duration {
-	until := w.deadline(w.Start.Time, -traits.Resolution)
-	if traits.TouchOnGet {
-		for _, hit := range w.hits {
-			// A get that found the value only by the grace of rounding may not have renewed it.
-			if hit.End.Before(read.Start) && hit.End.Time < until {
-				until = max(until, w.deadline(hit.Start.Time, -traits.Resolution))
-			}
-		}
-	}
-	return until
-}
-
-// goneAfter returns the time after which a read must not find w's value.
-func (w *write) goneAfter(traits scenario.Traits, read *Call) time.Duration {
-	renewed := w.End.Time
-	if traits.TouchOnGet {
-		for _, hit := range w.hits {
-			if hit != read && !read.End.Before(hit.Start) {
-				renewed = max(renewed, hit.End.Time)
-			}
-		}
-	}
-	return w.deadline(renewed, traits.Lateness())
-}
-
-func (w *write) deadline(stamp, slack time.Duration) time.Duration {
-	if w.TTL == 0 || w.TTL > forever/2 {
-		return forever
-	}
-	return stamp + w.TTL + slack
 }

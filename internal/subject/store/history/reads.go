@@ -7,44 +7,105 @@ import (
 	"github.com/keystress/keystress/properties/promise"
 )
 
+// get judges a read of one key.
 func (h *checker) get(read *Call) {
 	if w := h.logs[read.Key].settled(read); w != nil {
 		h.witnessGet(read, w)
 	}
 	if read.Found {
 		h.checkEntry(read, read.Entry)
-	} else if w := h.mustBeFound(read); w != nil && !h.traits.Evicts {
-		h.report(wrongAnswer{promise: h.orReopening(promise.Retention, w), read: read, key: read.Key, cause: w},
-			"did not find %s, which was set at %v with a TTL of %v", scenario.Quote(w.Key), w.Start.Time, w.TTL)
+		h.checkAtomicity(read)
+		return
 	}
+	w := h.mustBeFound(read.Key, read)
+	if w == nil || h.traits.Evicts {
+		return
+	}
+	wrong := wrongAnswer{promise: promise.Retention, detail: h.circumstance(w, read), read: read, key: w.Key, cause: w}
+	if h.reopenedSince(w) {
+		wrong.promise, wrong.detail = promise.Reopening, "lost"
+	} else if h.paused {
+		wrong.detail = "after-pause"
+	}
+	h.report(wrong, "did not find %s, which was set at %v with a TTL of %v", scenario.Quote(w.Key), w.Start.Time, w.TTL)
 }
 
 func (h *checker) witnessGet(read *Call, w *write) {
-	live := h.live(w, read)
+	due := h.deadlineAt(w, read)
+	live := h.live(w, read) && !w.evicted
 	expired := h.expired(w, read)
 	followsSet := w.previous != nil && w.previous.Op == scenario.Set
 	h.witnessIf(followsSet && w.Op == scenario.Delete, ReadAfterDelete)
 	h.witnessIf(followsSet && w.Op == scenario.Set, ReadAfterOverwrite)
 	h.witnessIf(expired, ReadExpired)
-	h.witnessIf(expired && read.Start.Time-w.goneAfter(h.traits, read) <= time.Millisecond, ReadJustExpired)
+	h.witnessIf(expired && read.Start.Time-due.goneAfter <= time.Millisecond, ReadJustExpired)
 	h.witnessIf(live, ReadLive)
-	h.witnessIf(live && w.liveUntil(h.traits, read)-read.End.Time <= time.Millisecond, ReadLastMoment)
+	h.witnessIf(live && due.liveUntil-read.End.Time <= time.Millisecond, ReadLastMoment)
 	h.witnessIf(live && followsSet && h.expired(w.previous, w.Call), ReadRevived)
+	h.witnessIf(live && due.touched, ReadAfterTouch)
+	h.witnessIf(live && w.Read != nil && w.Read.Op == scenario.GetOrLoad, ValueLoaded)
+	h.witnessIf(live && h.paused, ReadAfterPause)
 	h.witnessIf(h.reopenedSince(w), ReadAfterReopen)
 }
 
-// mustBeFound returns a write if every write that the get may see is live.
-func (h *checker) mustBeFound(read *Call) *write {
+// mustBeFound returns a write if a key has a live value all through a read, whichever
+// of its writes the read sees.
+func (h *checker) mustBeFound(key string, read *Call) *write {
 	var done *write
-	for w := range h.logs[read.Key].current(read) {
-		if !h.live(w, read) {
+	for w := range h.logs[key].current(read) {
+		if w.Read == read {
+			continue // it follows from the answer
+		}
+		if !h.live(w, read) || w.evicted {
 			return nil
 		}
-		if done == nil && w.End.Before(read.Start) {
+		if done == nil && w.doneBefore(read) {
 			done = w
 		}
 	}
 	return done
+}
+
+// checkAtomicity looks for a write that an update has passed over, given a read that found a value.
+func (h *checker) checkAtomicity(read *Call) {
+	w := h.byValue[read.Value]
+	if w == nil {
+		return
+	}
+	if read.Op == scenario.Update {
+		h.witnessIf(read.Worker > 0, ValueUpdated)
+		if w.update != nil {
+			h.report(wrongAnswer{promise: promise.LatestWrite, situation: lostUpdate, read: read, key: w.Key, proof: w.update},
+				"replaced %s, which another update replaced too", read.show(read.Entry))
+		}
+		w.update = read
+	}
+	if w.Read == nil || w.Read.Op != scenario.Update || !w.Read.Found || h.byValue[w.Read.Value] == nil {
+		return
+	}
+	// Nothing may have come between the value that the update read, and the one that it wrote.
+	log := h.logs[w.Key]
+	for _, between := range log[log.startedBy(h.byValue[w.Read.Value].End):] {
+		if !between.Start.Before(read.Start) || w.End.Before(between.Start) {
+			return
+		}
+		if between != w && between.doneBefore(read) {
+			h.report(wrongAnswer{promise: promise.LatestWrite, situation: lostUpdate, read: read, key: w.Key, cause: between},
+				"gave %s, so the update that made it of %s passed over a %s", read.show(read.Entry),
+				scenario.Quote(w.Read.Value), between.Op)
+		}
+	}
+}
+
+const lostUpdate = "lost-update"
+
+// eviction judges what the store says that it has dropped.
+func (h *checker) eviction(call *Call) {
+	h.witnesses[EntryEvicted.Name]++
+	if w := h.byValue[call.Value]; w == nil || call.Key != "" && call.Key != w.Key {
+		h.report(wrongAnswer{promise: promise.Isolation, read: call, key: call.Key},
+			"%s, which was never written", call.show(call.Entry))
+	}
 }
 
 // checkEntry judges an entry that a read gave.
@@ -68,105 +129,12 @@ func (h *checker) checkEntry(read *Call, e Entry) {
 		wrong.promise = promise.LatestWrite
 		h.report(wrong, "gave %s, which had been overwritten", read.show(e))
 	case h.expired(w, read):
-		wrong.promise = h.orReopening(promise.TTLVisibility, w)
-		h.report(wrong, "gave %s, which had to be gone after %v", read.show(e), w.goneAfter(h.traits, read))
-	}
-}
-
-// likeliestWrite returns the set that best explains why a key was listed without its value.
-func (h *checker) likeliestWrite(read *Call, key string) *write {
-	log := h.logs[key]
-	var best *write
-	for w := range log.current(read) {
-		if w.Op == scenario.Set {
-			best = w
-			if !h.expired(w, read) {
-				break
-			}
+		wrong.promise = promise.TTLVisibility
+		if h.reopenedSince(w) {
+			wrong.promise, wrong.detail = promise.Reopening, "expired"
+		} else if read.readsKey() {
+			wrong.detail = h.circumstance(w, read)
 		}
-	}
-	for i := log.startedBy(read.End) - 1; best == nil && i >= 0; i-- {
-		if log[i].Op == scenario.Set {
-			best = log[i]
-		}
-	}
-	return best
-}
-
-// listing judges a scan, or a list of keys or of values.
-func (h *checker) listing(read *Call) {
-	times := make(map[string]int, len(read.Entries))
-	for _, e := range read.Entries {
-		if w := h.byValue[e.Value]; read.Op == scenario.Values && w != nil {
-			e.Key = w.Key
-			if e.Value == "" {
-				// Nothing tells the one empty value that was written from a made-up one.
-				times[e.Key] = 1
-				continue
-			}
-		}
-		h.checkEntry(read, e)
-		times[e.Key]++
-	}
-	for _, key := range h.keys {
-		if w := h.logs[key].settled(read); w != nil {
-			h.listedOnce(read, w, times[key])
-		}
-	}
-}
-
-// listedOnce judges how often a listing gave a key that was not written meanwhile.
-func (h *checker) listedOnce(read *Call, w *write, times int) {
-	wrong := wrongAnswer{promise: promise.Scans, situation: read.Situation(), read: read, key: w.Key, cause: w}
-	if times > 1 {
-		h.report(wrong, "gave %s %d times, though nothing wrote it meanwhile", scenario.Quote(w.Key), times)
-	}
-	if !h.live(w, read) {
-		h.witnessIf(w.Op == scenario.Set && read.Overlap == BesideCleanup && !h.expired(w, read), ExpiredDuringScan)
-		return
-	}
-	// Only a later hit proves that the scan is to blame, and not a loss or an eviction.
-	for _, hit := range w.hits {
-		if wrong.proof == nil && read.End.Before(hit.Start) {
-			wrong.proof = hit
-		}
-	}
-	if wrong.proof == nil || read.Stopped {
-		return
-	}
-	h.witnesses[EntryListed.Name]++
-	h.witnessIf(read.Overlap == BesideCalls, ListedBesideCalls)
-	if times == 0 {
-		h.report(wrong, "missed %s, which was there before it and after it", scenario.Quote(w.Key))
-	}
-}
-
-// held judges the number of keys that the store says it holds.
-func (h *checker) held(read *Call) {
-	cutoff := read.Start.Time - h.traits.ReclaimWithin
-	if h.traits.ReclaimWithin == 0 || h.opened.End.Time >= cutoff {
-		return
-	}
-	allowed := 0
-	for _, key := range h.keys {
-		mayBeHeld := false
-		expired := false
-		for w := range h.logs[key].current(read) {
-			if w.Op == scenario.Delete {
-				mayBeHeld = mayBeHeld || w.End.Time >= cutoff
-			} else {
-				mayBeHeld = mayBeHeld || w.goneAfter(h.traits, read) >= cutoff
-				expired = true
-			}
-		}
-		h.witnessIf(expired && !mayBeHeld, OverdueCounted)
-		if mayBeHeld {
-			allowed++
-		}
-	}
-	if read.Held > allowed {
-		h.report(wrongAnswer{promise: promise.Reclaiming, read: read},
-			"gave %d, but the keys that were live or deleted in the last %v come to %d", read.Held,
-			h.traits.ReclaimWithin, allowed)
+		h.report(wrong, "gave %s, which had to be gone after %v", read.show(e), h.deadlineAt(w, read).goneAfter)
 	}
 }

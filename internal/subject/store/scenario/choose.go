@@ -15,17 +15,18 @@ import (
 // and one common failure ends every case before a rare one shows.
 type generator struct {
 	*rand.Rand
-	traits Traits
+	Profile
 	keys   int
 	skewed []loadgen.Event[int64]
 	ttls   []time.Duration
+	bulky  bool // the shape asks for [Case.Bulky]
 }
 
-func newGenerator(ctx context.Context, random *rand.Rand, traits Traits, keys int) (*generator, error) {
-	if traits.MaxKeys > 0 {
-		keys = min(keys, traits.MaxKeys)
+func newGenerator(ctx context.Context, random *rand.Rand, profile Profile, keys int) (*generator, error) {
+	if profile.MaxKeys > 0 {
+		keys = min(keys, profile.MaxKeys)
 	}
-	g := &generator{Rand: random, traits: traits, keys: keys, skewed: make([]loadgen.Event[int64], 256)}
+	g := &generator{Rand: random, Profile: profile, keys: keys, skewed: make([]loadgen.Event[int64], 256)}
 	load, err := loadgen.New[int64](loadgen.Spec{
 		Dist: loadgen.Zipf, Skew: 0.99, Keys: int64(keys), Seed: random.Uint64(),
 	})
@@ -49,52 +50,86 @@ func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 func (g *generator) key() int { return int(pick(g, g.skewed...).Key) }
 
 func (g *generator) shortTTL() time.Duration {
-	pace := g.traits.Pace()
+	pace := g.Pace()
 	return g.allowed(pick(g, pace/10, pace/2, pace, pace, 2*pace, 3*pace+pace/7, 10*pace))
 }
+
+// lastingTTL outlasts a case, if the store allows that.
+func (g *generator) lastingTTL() time.Duration { return g.allowed(1000 * g.Pace()) }
 
 // extremeTTL includes those that overflow 32 bits of milliseconds or of seconds,
 // and 64 bits of nanoseconds.
 func (g *generator) extremeTTL() time.Duration {
 	const day, year = 24 * time.Hour, 365 * 24 * time.Hour
-	if g.traits.ZeroTTLKeeps && g.oneIn(4) {
+	if g.ZeroTTLKeeps && g.oneIn(4) {
 		return 0
 	}
-	return g.allowed(pick(g, time.Nanosecond, time.Millisecond, 100*g.traits.Pace(), 100*g.traits.Pace(),
+	return g.allowed(pick(g, time.Nanosecond, time.Millisecond, 100*g.Pace(), 100*g.Pace(),
 		25*day, 50*day, 70*year, 140*year, 280*year, math.MaxInt64))
 }
 
 // allowed returns the nearest TTL that the store takes.
 func (g *generator) allowed(ttl time.Duration) time.Duration {
-	if g.traits.FixedTTL > 0 {
-		return g.traits.FixedTTL
+	if g.FixedTTL > 0 {
+		return g.FixedTTL
 	}
-	if g.traits.MaxTTL > 0 {
-		ttl = min(ttl, g.traits.MaxTTL)
+	if g.MaxTTL > 0 {
+		ttl = min(ttl, g.MaxTTL)
 	}
-	return max(ttl.Truncate(g.traits.Resolution), g.traits.Resolution, time.Nanosecond)
+	tick := max(g.Resolution, time.Nanosecond)
+	if g.RealClock {
+		tick = max(g.Resolution, time.Millisecond)
+	}
+	return max(ttl.Truncate(tick), tick)
 }
 
 func (g *generator) set(key int) Step {
 	return Step{Op: Set, Key: key, TTL: pick(g, g.ttls...), Padding: pick(g, 0, 0, 0, 0, 30, 300)}
 }
 
+// write is a set, or another of the store's ways to write a key.
+func (g *generator) write(key int) Step {
+	s := g.set(key)
+	ops := []Op{Set, Set}
+	if g.Update {
+		ops = append(ops, Update)
+	}
+	if g.GetOrLoad {
+		ops = append(ops, GetOrLoad)
+	}
+	s.Op = pick(g, ops...)
+	return s
+}
+
+// renew gives a key another deadline, by a write or a touch.
+func (g *generator) renew(key int) Step {
+	s := g.write(key)
+	if g.Touch && s.TTL > 0 && g.oneIn(3) {
+		return Step{Op: Touch, Key: key, TTL: s.TTL}
+	}
+	return s
+}
+
 // awaitDeadline waits for the last instant at which key must be live, for its deadline,
 // or for the first instant at which it must be gone, when it is least likely
 // to have been swept.
 func (g *generator) awaitDeadline(key int) Step {
-	early := -g.traits.Resolution
-	late := g.traits.Lateness()
+	early := -g.Earliness()
+	if g.RealClock {
+		// The read must have ended by then.
+		early -= pick(g, 3*time.Millisecond, 20*time.Millisecond)
+	}
+	late := g.Lateness()
 	return Step{Op: Await, Key: key, For: pick(g, early-1, early-1, 0, late+1, late+1, late+1, late+time.Microsecond)}
 }
 
 // overdue waits until key must have been reclaimed.
 func (g *generator) overdue(key int) Step {
-	return Step{Op: Await, Key: key, For: g.traits.Lateness() + g.traits.ReclaimWithin + 1}
+	return Step{Op: Await, Key: key, For: g.Lateness() + g.ReclaimWithin + 1}
 }
 
 func (g *generator) sleep() Step {
-	pace := g.traits.Pace()
+	pace := g.Pace()
 	return Step{
 		Op: Sleep, For: pick(g, time.Nanosecond, pace/100, pace/3, pace, 3*pace, time.Duration(g.Int64N(int64(pace)))),
 	}
@@ -102,14 +137,14 @@ func (g *generator) sleep() Step {
 
 // align waits for an instant at which the janitor may well wake.
 func (g *generator) align() Step {
-	pace := g.traits.Pace()
+	pace := g.Pace()
 	return Step{Op: Align, For: max(1, pick(g, pace, pace, pace/2, pace/10, min(time.Second, 10*pace)))}
 }
 
 // call is a single call on a key of the skewed load.
 func (g *generator) call() Step {
 	key := g.key()
-	return pick(g, g.set(key), g.set(key), g.set(key), Step{Op: Get, Key: key}, Step{Op: Get, Key: key},
+	return pick(g, g.write(key), g.renew(key), g.renew(key), Step{Op: Get, Key: key}, Step{Op: Get, Key: key},
 		Step{Op: Delete, Key: key})
 }
 

@@ -25,30 +25,70 @@ var shapes = []shape{
 	{[]int{2, 3, 4}, (*generator).contention},
 }
 
-// One case in manyKeysEvery has more keys than the batches and pages of most stores.
-const manyKeysEvery = 100
+// These are run once in a hundred cases.
+var (
+	// manyKeys has more keys than the batches and pages of most stores.
+	manyKeys = shape{[]int{12_000}, (*generator).growAndShrink}
+	// manyRoundTrips takes its place on the real clock.
+	manyRoundTrips = shape{[]int{1200}, (*generator).growAndShrink}
+	waves          = shape{[]int{12_000}, (*generator).waves}
+)
 
-var manyKeys = shape{[]int{12_000}, (*generator).growAndShrink}
+// pausedShapes make the janitor late, which takes the real clock.
+var pausedShapes = []shape{
+	{[]int{4, 16, 64}, (*generator).writeAheadOfJanitor},
+	{[]int{8, 64, 200}, (*generator).missSweeps},
+}
+
+// A Profile is all that decides which cases suit a store.
+type Profile struct {
+	Traits
+	Offers
+	// Pauses allows cases that pause the process, and so take seconds of real time.
+	Pauses bool
+}
+
+// shapeOf returns the shape of a campaign's case number index, and whether it pauses.
+func (p Profile) shapeOf(index int) (s shape, paused bool) {
+	// The paused cases come early, so that they wait while the others run.
+	early := index%200 >= 8 && index%200 < 16
+	switch {
+	case early && p.Pauses && (p.RealClock || p.sweepPeriod() <= longestPause):
+		return pausedShapes[index%len(pausedShapes)], true
+	case p.RealClock && index%100 == 16:
+		return manyRoundTrips, false
+	case !p.RealClock && index%100 == 99:
+		return manyKeys, false
+	case !p.RealClock && index%100 == 98:
+		return waves, false
+	}
+	return shapes[index%len(shapes)], false
+}
 
 // Generate returns a campaign's case number index, from 0.
-func Generate(ctx context.Context, traits Traits, index int, seed int64) (Case, error) {
+func Generate(ctx context.Context, profile Profile, index int, seed int64) (Case, error) {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
-	shape := shapes[index%len(shapes)]
-	if index%manyKeysEvery == manyKeysEvery-1 {
-		shape = manyKeys
+	shape, paused := profile.shapeOf(index)
+	var realTime time.Duration
+	if profile.RealClock {
+		realTime = 1500*time.Millisecond + 3*profile.Pace() + profile.Lateness() + profile.ReclaimWithin
+	} else if paused {
+		realTime = longestPause
+		profile.RealClock = true
 	}
-	g, err := newGenerator(ctx, random, traits, shape.keys[random.IntN(len(shape.keys))])
+	g, err := newGenerator(ctx, random, profile, shape.keys[random.IntN(len(shape.keys))])
 	if err != nil {
 		return Case{}, err
 	}
-	return Case{OddKeys: !traits.PlainKeys && g.oneIn(3), Steps: append(shape.steps(g), g.audit()...)}, nil
+	steps := append(shape.steps(g), g.audit()...)
+	return Case{OddKeys: !g.PlainKeys && g.oneIn(3), Bulky: g.bulky, RealTime: realTime, Steps: steps}, nil
 }
 
 // walk applies random patterns of steps to a few keys, one after another.
 func (g *generator) walk() []Step {
 	patterns := []func() []Step{g.calls}
 	for _, pattern := range []func() []Step{
-		g.calls, g.atDeadline, g.atDeadline, g.idle, g.changeTTL, g.busyScan, g.busyScan, g.maintain, g.audit,
+		g.calls, g.atDeadline, g.atDeadline, g.revive, g.idle, g.changeTTL, g.busyScan, g.busyScan, g.maintain, g.audit,
 	} {
 		if !g.oneIn(3) {
 			patterns = append(patterns, pattern)
@@ -58,7 +98,7 @@ func (g *generator) walk() []Step {
 	for range 10 + g.IntN(30) {
 		steps = append(steps, pick(g, patterns...)()...)
 	}
-	if g.keys != g.traits.MaxKeys && g.oneIn(3) {
+	if g.keys != g.MaxKeys && g.oneIn(3) {
 		steps = append(steps, g.set(BlankKey), g.listing(), Step{Op: Get, Key: BlankKey})
 	}
 	return steps
@@ -73,11 +113,27 @@ func (g *generator) atDeadline() []Step {
 	steps := []Step{g.set(key)}
 	if g.oneIn(2) {
 		// A janitor that sweeps in batches keeps an entry until its younger neighbour is due.
-		steps = append(steps, Step{Op: Sleep, For: g.traits.Pace() / pick[time.Duration](g, 10, 1000, 1000)},
+		steps = append(steps, Step{Op: Sleep, For: g.Pace() / pick[time.Duration](g, 10, 1000, 1000)},
 			g.set((key+1)%g.keys))
 	}
-	return slices.Concat(steps, []Step{g.awaitDeadline(key)}, pick(g, []Step{get}, []Step{g.set(key)}, g.audit()),
+	return slices.Concat(steps, []Step{g.awaitDeadline(key)}, pick(g, []Step{get}, []Step{g.renew(key)}, g.audit()),
 		[]Step{g.sleep(), get})
+}
+
+// revive writes over an entry that has just expired, with any kind of TTL. Nothing
+// of the old entry may stick to the new one.
+func (g *generator) revive() []Step {
+	key := g.key()
+	get := Step{Op: Get, Key: key}
+	write := g.write(key)
+	write.TTL = pick(g, write.TTL, g.extremeTTL())
+	if g.ZeroTTLKeeps && g.oneIn(3) {
+		write.TTL = 0
+	}
+	return []Step{
+		{Op: Delete, Key: key}, {Op: Set, Key: key, TTL: g.shortTTL()}, {Op: Await, Key: key, For: g.Lateness() + 1},
+		write, get, g.sleep(), get,
+	}
 }
 
 // idle leaves the store to its janitor.
@@ -87,7 +143,7 @@ func (g *generator) idle() []Step { return []Step{g.overdue(g.key()), {Op: Held}
 func (g *generator) changeTTL() []Step {
 	key := g.key()
 	first := g.set(key)
-	second := g.set(key)
+	second := g.renew(key)
 	if g.oneIn(2) {
 		first.TTL = g.extremeTTL()
 	}
@@ -100,12 +156,13 @@ func (g *generator) changeTTL() []Step {
 func (g *generator) busyScan() []Step {
 	scan := Step{Op: Scan, At: g.IntN(min(g.keys, 4))}
 	switch {
-	case !g.traits.CallsInScan || g.oneIn(6):
+	case !g.CallsInScan || g.oneIn(6):
 		scan.Stop = true
 	case g.oneIn(2):
 		scan.Inside = []Step{g.overdue(g.IntN(g.keys))}
 	default:
-		scan.Inside = pick(g, g.calls()[:1], g.calls(), []Step{g.onSome(Step{Op: Delete})}, []Step{g.listing()})
+		scan.Inside = pick(g, g.calls()[:1], g.calls(), []Step{g.onSome(Step{Op: Delete})}, []Step{g.listing()},
+			[]Step{g.onAll(g.renew(0))})
 	}
 	return []Step{g.onSome(g.set(0)), g.sleep(), g.set(g.key()), g.onSome(g.set(0)), scan, g.onAll(Step{Op: Get})}
 }
@@ -113,7 +170,7 @@ func (g *generator) busyScan() []Step {
 // maintain compacts the store or reopens it, after which old values tend to return.
 func (g *generator) maintain() []Step {
 	step := Step{Op: Compact}
-	if g.traits.Durable && !g.oneIn(3) {
+	if g.Durable && !g.oneIn(3) {
 		step = Step{Op: Reopen, For: pick(g, 0, g.sleep().For)}
 	}
 	return []Step{step, pick(g, g.sleep(), g.awaitDeadline(g.key()), g.listing()), g.onAll(Step{Op: Get})}
@@ -157,6 +214,13 @@ func (g *generator) contention() []Step {
 		together.Workers = append(together.Workers,
 			pick(g, g.calls(), []Step{g.onAll(Step{Op: Get})}, []Step{{Op: Scan}}))
 	}
+	if g.Update && g.oneIn(2) {
+		update := []Step{g.onAll(Step{Op: Update, TTL: g.lastingTTL()})}
+		together.Workers = append(together.Workers, update, update)
+	}
+	if g.RealClock {
+		together.Repeats = 40 // each call may be a round trip
+	}
 	return []Step{g.onAll(g.set(0)), together}
 }
 
@@ -171,6 +235,35 @@ func (g *generator) sweepRace() []Step {
 			slices.Concat(wait, []Step{pick(g, Step{Op: Yield}, Step{Op: Sleep}), fill}),
 			slices.Concat(wait, []Step{pick(g, g.listing(), g.onSome(Step{Op: Get}), g.onSome(fill))}),
 		}}, Step{Op: Sleep, For: fill.TTL / 4}, g.onAll(Step{Op: Get}))
+	}
+	return steps
+}
+
+// waves grow the store and cut it back, again and again, with large entries. On
+// disk that pushes old values down through the levels, while the deletes and the
+// expired values that must go on hiding them are merged above.
+func (g *generator) waves() []Step {
+	g.bulky = !g.PlainKeys
+	count := 3
+	if g.Durable {
+		count = pick(g, 8, 12, 16)
+	}
+	run := func(s Step, most int) Step {
+		s.More = most/2 + g.IntN(most/2+1)
+		s.Key = g.IntN(g.keys - s.More)
+		return s
+	}
+	lasting := Step{Op: Set, TTL: g.lastingTTL(), Padding: 300}
+	steps := []Step{g.onAll(lasting)}
+	for range count {
+		lasting.Padding = pick(g, 30, 300, 300)
+		steps = append(steps,
+			run(Step{Op: Delete}, g.keys/3), run(Step{Op: Set, TTL: g.shortTTL(), Padding: 300}, g.keys/12),
+			g.sleep(), run(lasting, g.keys/3), Step{Op: Sleep, For: g.Pace()})
+		if g.oneIn(3) {
+			steps = append(steps, g.maintain()[0])
+		}
+		steps = append(steps, run(Step{Op: Get}, g.keys/4))
 	}
 	return steps
 }

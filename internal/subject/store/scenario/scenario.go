@@ -5,6 +5,8 @@ package scenario
 
 import (
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +16,13 @@ import (
 // A Case is what is done to one fresh store between opening and closing it.
 type Case struct {
 	// OddKeys gives the first keys names that are easily confused.
-	OddKeys bool   `json:"odd_keys,omitempty"`
-	Steps   []Step `json:"steps"`
+	OddKeys bool `json:"odd_keys,omitempty"`
+	// Bulky makes keys long, and makes keys and padding hard to compress.
+	Bulky bool `json:"bulky,omitempty"`
+	// RealTime, if not 0, puts the case on the real clock, and is how long it may
+	// sleep in all. A sleep that would take it past that is left out.
+	RealTime time.Duration `json:"real_time,omitempty"`
+	Steps    []Step        `json:"steps"`
 }
 
 // An Op is a kind of step, or of call to a store.
@@ -31,10 +38,18 @@ const (
 	Values  Op = "values"
 	Held    Op = "held"
 	Compact Op = "compact"
-	// These three are called for other steps' sake, and are no steps themselves.
+
+	Touch     Op = "touch"
+	Update    Op = "update"
+	GetOrLoad Op = "get-or-load"
+
+	// These are called for other steps' sake, and are no steps themselves.
 	Open   Op = "open"
 	Close  Op = "close"
 	Settle Op = "settle"
+	Remove Op = "remove" // the deletes that end a case on a shared store
+	// Evicted is a call from the store.
+	Evicted Op = "evicted"
 )
 
 // The steps that are not single calls.
@@ -51,6 +66,11 @@ const (
 	Yield Op = "yield"
 	// Reopen closes the store, lets the time For pass, and opens it again.
 	Reopen Op = "reopen"
+	// Pause stops the whole process for the time For. Inside then runs ahead of the
+	// janitor, which has become late.
+	Pause Op = "pause"
+	// Probe finds out whether the store can run on the fake clock. It writes nothing.
+	Probe Op = "probe"
 	// Together runs each of Workers on a goroutine of its own.
 	Together Op = "together"
 )
@@ -59,7 +79,7 @@ const (
 type Step struct {
 	Op  Op  `json:"op"`
 	Key int `json:"key,omitempty"`
-	// More repeats a set, get or delete for that many following keys.
+	// More repeats a call on a key for that many following keys.
 	More int           `json:"more,omitempty"`
 	TTL  time.Duration `json:"ttl,omitempty"`
 	// Padding makes a value that many bytes longer.
@@ -95,10 +115,48 @@ func (c Case) KeyName(key int) string {
 	switch {
 	case key < 0:
 		return "blank"
+	case c.Bulky:
+		return fmt.Sprintf("k%06d-%s", key, noise(key, 170))
 	case c.OddKeys && key < len(oddKeys):
 		return oddKeys[key]
 	}
 	return "k" + strconv.Itoa(key)
+}
+
+// Padding returns the bytes that make a client's value of some number longer.
+func (c Case) Padding(number, length int) string {
+	if c.Bulky {
+		return noise(number, length)
+	}
+	return strings.Repeat("_", length)
+}
+
+func noise(seed, length int) string {
+	random := rand.NewPCG(uint64(seed), uint64(length))
+	letters := make([]byte, length)
+	for i := range letters {
+		letters[i] = 'a' + byte(random.Uint64()%26)
+	}
+	return string(letters)
+}
+
+// WrittenKeys returns the names of all the keys that the case may write.
+func (c Case) WrittenKeys() []string {
+	written := map[string]bool{}
+	var collect func([]Step)
+	collect = func(steps []Step) {
+		for _, s := range steps {
+			if s.Op == Set || s.Op == Update || s.Op == GetOrLoad {
+				for key := s.Key; key <= s.Key+s.More; key++ {
+					written[c.KeyName(key)] = true
+				}
+			}
+			collect(s.Inside)
+			collect(slices.Concat(s.Workers...))
+		}
+	}
+	collect(c.Steps)
+	return slices.Sorted(maps.Keys(written))
 }
 
 // Concurrent reports whether the case has workers, so that its runs differ.
@@ -152,12 +210,14 @@ func (c Case) describe(s Step) string {
 		keys += " to " + Quote(c.KeyName(s.Key+s.More))
 	}
 	switch s.Op {
-	case Set:
-		return fmt.Sprintf("set %s, TTL %v", keys, s.TTL)
+	case Set, Touch, Update, GetOrLoad:
+		return fmt.Sprintf("%s %s, TTL %v", s.Op, keys, s.TTL)
 	case Get, Delete:
 		return fmt.Sprintf("%s %s", s.Op, keys)
 	case Sleep:
 		return fmt.Sprintf("sleep %v", s.For)
+	case Pause:
+		return fmt.Sprintf("pause the process for %v", s.For)
 	case Await:
 		return fmt.Sprintf("sleep until %v past the deadline of %s", s.For, keys)
 	case Align:

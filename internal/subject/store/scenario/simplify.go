@@ -11,12 +11,14 @@ import (
 func Simpler(c Case) iter.Seq[Case] {
 	return func(yield func(Case) bool) {
 		for steps := range simplerSteps(c.Steps) {
-			if !yield(Case{OddKeys: c.OddKeys, Steps: steps}) {
+			simpler := c
+			simpler.Steps = steps
+			if !yield(simpler) {
 				return
 			}
 		}
-		if c.OddKeys {
-			yield(Case{Steps: c.Steps})
+		if c.OddKeys || c.Bulky {
+			yield(Case{RealTime: c.RealTime, Steps: c.Steps})
 		}
 	}
 }

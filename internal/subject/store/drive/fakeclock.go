@@ -3,8 +3,10 @@ package drive
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"testing/synctest"
 	"time"
 
 	"github.com/keystress/keystress/internal/verdict"
@@ -35,8 +37,37 @@ type stall struct {
 	polls, locked int
 }
 
-// watch waits for the run to end or to hang.
-func (r *caseRun) watch(ctx context.Context) outcome {
+// superviseFakeClock is the bubble's first goroutine. It starts the case, and finds calls
+// that wait for ever while the fake clock runs on.
+func (r *caseRun) superviseFakeClock() {
+	r.began = time.Now()
+	go func() {
+		r.runSteps()
+		left := leak(goroutine.startedByStore, synctest.Sleep, 0, max(time.Minute, 10*r.Traits.Pace()))
+		r.end(outcome{violation: left, closed: true})
+	}()
+	patience := time.Hour + 2*r.Traits.Horizon()
+	last := r.returns()
+	since := r.now()
+	for r.now()-since < patience {
+		time.Sleep(max(r.Traits.Pace(), time.Second))
+		if n := r.returns(); n != last {
+			last = n
+			since = r.now()
+		}
+		r.clockTicks.Add(1)
+	}
+	r.end(r.hang("deadlock", fmt.Sprintf("no call returned in %v of fake time", patience), storeSide(goroutines())))
+}
+
+// runOnFakeClock starts the case in a bubble, and waits for it to end or to hang.
+func (r *caseRun) runOnFakeClock(ctx context.Context) outcome {
+	// A finalizer runs outside the bubble, and kills the process if it touches a
+	// channel from inside. So collect garbage only when memory demands it.
+	debug.SetGCPercent(-1)
+	debug.SetMemoryLimit(1 << 30)
+
+	go r.Bubble(r.superviseFakeClock)
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	current := stall{progress: -1}
@@ -46,6 +77,10 @@ func (r *caseRun) watch(ctx context.Context) outcome {
 			return end
 		case <-ctx.Done():
 			return outcome{err: ctx.Err()}
+		case <-r.probing:
+			if err := r.findSocket(); err != nil {
+				return outcome{err: err}
+			}
 		case <-ticker.C:
 		}
 		if progress := r.returns() + r.clockTicks.Load(); progress != current.progress {
@@ -73,11 +108,13 @@ func (r *caseRun) poll(s *stall) (end outcome, hung bool) {
 	case s.locked >= outsiderPolls || s.locked >= lockedPolls && !outsiders:
 		return r.locked(all), true
 	case cpuTime()-s.cpu > spinLimit && slices.ContainsFunc(all, spins):
-		return r.hang("spin", fmt.Sprintf("no call returned in %v of processor time", spinLimit), all), true
+		return r.hang("spin", fmt.Sprintf("no call returned in %v of processor time", spinLimit), storeSide(all)), true
+	case s.polls >= outsiderPolls && waitForSocket(all) != nil:
+		return outcome{err: waitForSocket(all)}, true
 	case s.polls >= giveUpPolls:
 		return outcome{err: fmt.Errorf("for %v the store has waited for something outside the fake clock, "+
-			"such as a socket or a goroutine that was started before it was opened:\n%s",
-			giveUpPolls*pollEvery, stacks(storeSide(all)))}, true
+			"such as a goroutine that was started before it was opened; %s:\n%s",
+			giveUpPolls*pollEvery, UseRealClock, stacks(storeSide(all)))}, true
 	}
 	return outcome{}, false
 }
@@ -94,17 +131,17 @@ func (r *caseRun) locked(all []goroutine) outcome {
 	if slices.ContainsFunc(storeSide(all), goroutine.mayWaitForClock) {
 		return r.hang("frozen-clock",
 			"inconclusive: a goroutine waits for a lock while another may be waiting for time to pass. "+
-				"If that one holds the lock, only the fake clock is stuck; if not, this is a deadlock", all)
+				"If that one holds the lock, only the fake clock is stuck; if not, this is a deadlock", storeSide(all))
 	}
 	problem := "a goroutine waits for a lock, and none can run to release it"
 	inScan := func(g goroutine) bool { return strings.Contains(g.Stack, ownFrame+"(*client).interrupt") }
 	if slices.ContainsFunc(all, inScan) {
 		problem += "; a scan is open, so see whether the store really has the trait CallsInScan"
 	}
-	return r.hang("deadlock", problem, all)
+	return r.hang("deadlock", problem, storeSide(all))
 }
 
-func (r *caseRun) hang(situation, problem string, all []goroutine) outcome {
+func (r *caseRun) hang(situation, problem string, inStore []goroutine) outcome {
 	timeline := r.timeline()
 	last := reports.Moment{Clock: "then", Kind: reports.Broken, Text: "the next step never ended"}
 	if len(timeline) > 0 {
@@ -112,7 +149,7 @@ func (r *caseRun) hang(situation, problem string, all []goroutine) outcome {
 	}
 	return outcome{violation: &verdict.Violation{
 		Promise: promise.NoHang, Situation: situation, Problem: problem,
-		Timeline: append(timeline, last), Detail: stacks(storeSide(all)),
+		Timeline: append(timeline, last), Detail: stacks(inStore),
 	}}
 }
 
