@@ -1,4 +1,4 @@
-// Package stores shows properties.TestStore on three released Go stores. Each
+// Package stores shows properties.TestStore on released Go stores. Each
 // test file is a whole adapter, to copy from.
 //
 // The command in the folder realbugs runs the same adapters on releases with

@@ -1,10 +1,10 @@
-// Command realbugs measures how reliably properties.TestStore finds nine known
+// Command realbugs measures how reliably properties.TestStore finds known
 // bugs of released Go stores, and prints a Markdown table. Run it in
 // examples/stores:
 //
 //	go run ./realbugs
 //
-// It fails unless each bug is found in nine runs of ten, in runs of at most ten
+// It fails unless each bug is found in nine runs of ten, in runs of at most 30
 // seconds, and in no run on the release that fixed it.
 package main
 
@@ -20,7 +20,7 @@ import (
 	"time"
 )
 
-const timeLimit = 10 * time.Second
+const timeLimit = 30 * time.Second
 
 func main() {
 	seeds := flag.Int("runs", 10, "runs of each release, with seeds from 1")

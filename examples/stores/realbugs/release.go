@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -89,7 +90,12 @@ func (r release) runOnce(ctx context.Context, binary string, seed int) (run, err
 		return run{}, errors.Join(exit, err, fmt.Errorf("the test did not finish:\n%s", printed))
 	}
 	for _, v := range result.Violations {
-		one.found[v.Name()] = time.Duration(v.FoundSeconds * float64(time.Second))
+		after := time.Duration(v.FoundSeconds * float64(time.Second))
+		for name := v.Name(); name != "."; name = path.Dir(name) {
+			if earlier, seen := one.found[name]; !seen || after < earlier {
+				one.found[name] = after
+			}
+		}
 	}
 	return one, nil
 }

@@ -28,6 +28,7 @@ func (c *client) probe() {
 			if _, _, err := c.store.Get("keystressprobe"); err != nil {
 				return err
 			}
+			c.progress()
 		}
 		return nil
 	})
@@ -37,13 +38,18 @@ func (c *client) probe() {
 }
 
 // findSocket samples the goroutines while a probe runs. A call to a server spends
-// most of its time on the socket, so a few samples would do.
+// most of its time on the socket, so a few samples do, if it has run between them.
 func (r *caseRun) findSocket() error {
 	defer r.probed.Store(true)
-	for range 100 {
+	const fresh, most = 20, 500
+	for taken, moved := 0, 0; taken < most && moved < fresh; taken++ {
+		before := r.returns()
 		time.Sleep(100 * time.Microsecond)
 		if err := waitForSocket(goroutines()); err != nil {
 			return err
+		}
+		if r.returns() > before {
+			moved++
 		}
 	}
 	return nil
