@@ -7,10 +7,12 @@ import (
 	"flag"
 	"fmt"
 	"hash/maphash"
+	"html"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -396,6 +398,22 @@ func TestOperatorReplaysItsCorpus(t *testing.T) {
 		t.Fatal(err)
 	}
 	runOperatorTest(t, dir, "fixed", false, "it has format 2")
+}
+
+func TestAnOperatorsFailureReplaysFromItsReports(t *testing.T) {
+	out := t.TempDir()
+	t.Setenv("KEYSTRESS_OUT", out)
+	runOperatorTest(t, t.TempDir(), "wrong", false, `0: {Sensor: "`)
+	dir := filepath.Join(out, "github.com/keystress/keystress/properties/TestOperatorAsUserWould")
+	summary, err := os.ReadFile(filepath.Join(dir, "summary.md"))
+	pattern := regexp.MustCompile(`KEYSTRESS_CASE="\$PWD"/(\S+) go test -count=1 -run '\^TestOp\w+\$' \S+/properties`)
+	command := pattern.FindStringSubmatch(html.UnescapeString(string(summary)))
+	if command == nil {
+		t.Fatalf("no command to replay (%v) in:\n%s", err, summary)
+	}
+	t.Setenv("KEYSTRESS_CASE", filepath.Join(dir, command[1]))
+	runOperatorTest(t, t.TempDir(), "wrong-unnoticed", false, "with a checkpoint and a restore after each record")
+	runOperatorTest(t, t.TempDir(), "fixed", true, "PASS")
 }
 
 func TestOperatorTakesWaivers(t *testing.T) { runOperatorTest(t, t.TempDir(), "waived", true, "PASS") }

@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -56,10 +57,7 @@ func TestStore(t *testing.T, open func(dir string) (Store, error), traits StoreT
 	if err := subject.Traits.Validate(); err != nil {
 		t.Fatal(err)
 	}
-	if path := os.Getenv(storeReplayVariable); path != "" {
-		gotest.Replay(t, subject, plan, path)
-		return
-	}
+	plan.Case = cmp.Or(plan.Case, os.Getenv(storeReplayVariable))
 	plan.Unwaivable = essential
 	plan.Cases, plan.ShortCases = 200, 32
 	plan.ShrinkBudget = max(5*time.Second, plan.Budget/2)
@@ -71,7 +69,7 @@ func TestStore(t *testing.T, open func(dir string) (Store, error), traits StoreT
 		plan.ShrinkBudget /= 2
 	}
 	plan.Corpus = filepath.Join(CorpusDir, t.Name()+plan.Call.Suffix())
-	plan.SaveIn, plan.ReplayVariable = os.Getenv(storeSaveVariable), storeReplayVariable
+	plan.SaveIn = os.Getenv(storeSaveVariable)
 	gotest.Test(t, subject, plan)
 }
 

@@ -100,14 +100,15 @@ func TestStoreFailsWithACommandThatReplays(t *testing.T) {
 		false,
 		"--- PASS: TestStoreAsUserWould/ttl-visibility ", "--- FAIL: TestStoreAsUserWould/ttl-visibility#01/get",
 		"The smallest case")
-	pattern := regexp.MustCompile(`(KEYSTRESS_STORE_CASE=)'(.*)' go test -count=1 -run '\^TestStoreAsUserWould\$'`)
+	pattern := regexp.MustCompile(`KEYSTRESS_CASE=(.*) go test -count=1 -run '\^TestStoreAsUserWould\$'`)
 	command := pattern.FindStringSubmatch(printed)
 	if command == nil {
 		t.Fatalf("no command to replay in:\n%s", printed)
 	}
-	replay := []string{command[1] + command[2]}
+	replay := []string{"KEYSTRESS_CASE=" + command[1]}
 	runStoreTest(t, t.TempDir(), "correct-then-broken", replay, false,
 		"--- FAIL: TestStoreAsUserWould/replay#01/ttl-visibility/get")
+	replay = []string{"KEYSTRESS_STORE_CASE=" + command[1]}
 	runStoreTest(t, t.TempDir(), "correct", replay, true, "--- PASS: TestStoreAsUserWould/replay")
 }
 

@@ -21,5 +21,5 @@ func Example() {
 	// Output:
 	// PASS  verify on bolt
 	//
-	//   pass  timers  timer-fired  1,200
+	//   promises  1 held
 }

@@ -102,7 +102,7 @@ func (f *facts) timing(rate *Rate, l *Latency) {
 func (r *Run) hottest() string {
 	var keys []string
 	for _, k := range r.HotKeys[:min(len(r.HotKeys), 5)] {
-		keys = append(keys, fmt.Sprintf("%.48s (%s)", k.Key, display.Percent(k.Share)))
+		keys = append(keys, fmt.Sprintf("%s (%s)", k.Key, display.Percent(k.Share)))
 	}
 	if len(keys) == 0 {
 		return "none stands out"
@@ -131,22 +131,6 @@ func cpuSplit(c *figures.CPU) string {
 		return "the run was too short for the profiler to take a sample"
 	}
 	return fmt.Sprintf("%.2f s: %s", c.Seconds, strings.Join(parts, ", "))
-}
-
-// Facts returns the members of a violation that locate it and show what is wrong.
-func (v Violation) Facts() []Fact {
-	var f facts
-	f.add("where", v.Where)
-	f.add("state", v.State)
-	f.add("key", v.Key)
-	f.add("field", v.Field)
-	f.add("expected", v.Expected)
-	f.add("actual", v.Actual)
-	if v.Seen > 1 {
-		f.add("seen", fmt.Sprintf("in %d of the cases", v.Seen))
-	}
-	f.add("waived", v.Waiver)
-	return f
 }
 
 func (m Machine) String() string {

@@ -17,14 +17,8 @@ type IdleState struct {
 }
 
 func (s IdleState) String() string {
-	return display.Printable(fmt.Sprintf("for an idle key, %.80q (%s) keeps %s", s.State, s.declared(), s.kept()))
-}
-
-func (s IdleState) declared() string {
-	if s.TTLMillis == 0 {
-		return s.Kind + ", no TTL"
-	}
-	return s.Kind + ", TTL " + display.Millis(s.TTLMillis)
+	return fmt.Sprintf("for an idle key, %s (%s) keeps %s",
+		display.Quote(s.State), display.Declared(s.Kind, s.TTLMillis), s.kept())
 }
 
 func (s IdleState) kept() string {
@@ -37,7 +31,7 @@ func (s IdleState) kept() string {
 func idleTable(states []IdleState) Table {
 	t := Table{Title: "What an idle key keeps", Header: []string{"state", "declared as", "keeps"}}
 	for _, s := range states {
-		t.Rows = append(t.Rows, []string{s.State, s.declared(), s.kept()})
+		t.Rows = append(t.Rows, []string{s.State, display.Declared(s.Kind, s.TTLMillis), s.kept()})
 	}
 	return t
 }

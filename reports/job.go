@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/figures"
 )
 
@@ -33,8 +34,7 @@ func jobTables(job *figures.Job) []Table {
 			holds = nil
 		}
 		for _, s := range op.States {
-			declared := IdleState{Kind: s.Kind, TTLMillis: s.TTLMillis}.declared()
-			holds = append(holds, fmt.Sprintf("%s (%s)", s.Name, declared))
+			holds = append(holds, fmt.Sprintf("%s (%s)", s.Name, display.Declared(s.Kind, s.TTLMillis)))
 		}
 		operators.Rows = append(operators.Rows, []string{op.Name, describeRole(op), describeKey(op), holds[0]})
 		for _, more := range holds[1:] {

@@ -16,15 +16,18 @@ func (r *Result) WriteMarkdown(w io.Writer) error {
 	var m markdown
 	m.paragraph("## ", strings.ToUpper(string(r.Verdict))+": keystress "+r.Subject())
 	m.paragraph("", r.Reason)
+	for _, v := range r.Findings() {
+		m.violation(v)
+	}
 	for _, note := range r.Notes {
 		m.paragraph("> ", note)
 	}
-	for _, v := range r.Violations {
-		m.violation(v)
-	}
 	m.facts(r.Facts())
-	for _, t := range append(r.Tables(), r.promiseTable(), r.checkTable()) {
+	for _, t := range append(r.Tables(), r.checkTable()) {
 		m.table(t)
+	}
+	if len(r.Promises) > 0 {
+		m.folded("Promises: "+r.tallyPromises(), func() { m.table(r.promiseTable()) })
 	}
 	m.command("Repeat:", r.Repeat)
 	m.command("A like load:", r.likeLoad())
@@ -36,8 +39,8 @@ func (r *Result) WriteMarkdown(w io.Writer) error {
 type markdown struct{ strings.Builder }
 
 var markdownEscapes = func() *strings.Replacer {
-	// A viewer makes links of bare addresses, too.
-	pairs := []string{"&", "&amp;", "<", "&lt;", ">", "&gt;", "://", `\://`, "www.", `www\.`}
+	// A viewer also makes links of bare addresses, and one space of several.
+	pairs := []string{"&", "&amp;", "<", "&lt;", ">", "&gt;", "://", `\://`, "www.", `www\.`, "  ", "&nbsp;&nbsp;"}
 	for _, c := range "\\`*_[]|~#$@" {
 		pairs = append(pairs, string(c), `\`+string(c))
 	}
@@ -52,11 +55,26 @@ func (m *markdown) paragraph(markup, text string) {
 	}
 }
 
-// command uses an element, since a command could hold whatever ends a fence.
 func (m *markdown) command(label, command string) {
 	if command != "" {
-		m.WriteString(label + "\n\n<pre>" + html.EscapeString(display.Printable(command)) + "</pre>\n\n")
+		m.WriteString(label + "\n\n")
+		m.preformatted(command)
 	}
+}
+
+// preformatted uses an element, since a line could hold whatever ends a fence.
+func (m *markdown) preformatted(lines ...string) {
+	for i, line := range lines {
+		lines[i] = html.EscapeString(display.Printable(line))
+	}
+	m.WriteString("<pre>" + strings.Join(lines, "\n") + "</pre>\n\n")
+}
+
+// folded hides what body writes until the reader asks for it.
+func (m *markdown) folded(summary string, body func()) {
+	m.WriteString("<details><summary>" + html.EscapeString(display.Printable(summary)) + "</summary>\n\n")
+	body()
+	m.WriteString("</details>\n\n")
 }
 
 func (m *markdown) facts(facts []Fact) {
@@ -89,18 +107,43 @@ func (m *markdown) row(cells []string) {
 }
 
 func (m *markdown) violation(v Violation) {
-	m.paragraph("### ", "Broken: "+v.Promise+": "+v.Problem)
+	m.paragraph("### ", v.Title()+": "+v.Problem)
 	m.facts(v.Facts())
-	t := Table{Header: []string{"ms", "what", "item", "how"}}
-	for _, moment := range v.Timeline {
-		t.Rows = append(t.Rows, []string{moment.When(), string(moment.Kind), moment.Item, moment.Text})
+	// A detail is advice, or stacks, or advice and then stacks.
+	advice, stacks, _ := strings.Cut(strings.TrimSpace(v.Detail), "\n\n")
+	if strings.Contains(advice, "\n") {
+		advice, stacks = "", strings.TrimSpace(v.Detail)
 	}
-	m.table(t)
+	m.paragraph("", advice)
+	if stacks != "" {
+		const most = 100 // a job's summary may have 1 MiB
+		lines := strings.Split(strings.ReplaceAll(stacks, "\t", "    "), "\n")
+		m.folded("Details", func() { m.preformatted(lines[:min(len(lines), most)]...) })
+	}
+	m.timeline(v)
+	for _, caution := range v.Cautions() {
+		m.paragraph("", caution)
+	}
 	m.command("Replay:", v.Replay)
 }
 
+func (m *markdown) timeline(v Violation) {
+	if len(v.Timeline) == 0 {
+		return
+	}
+	m.paragraph("", "The smallest case found that breaks it:")
+	for _, line := range v.Setup {
+		m.paragraph("- with ", line)
+	}
+	t := Table{Header: []string{"when", "what", "item", "how"}}
+	for _, moment := range v.Timeline {
+		t.Rows = append(t.Rows, []string{moment.When(), moment.Kind.label(), moment.Item, moment.Text})
+	}
+	m.table(t)
+}
+
 func (r *Result) promiseTable() Table {
-	t := Table{Title: "Promises", Header: []string{"promise", "verdict", "witnesses"}}
+	t := Table{Header: []string{"promise", "verdict", "witnesses"}}
 	for _, p := range r.Promises {
 		var witnesses []string
 		for _, h := range p.Hazards {

@@ -141,16 +141,22 @@ type Violation struct {
 	Problem   string `json:"problem"`
 	Where     string `json:"where,omitempty"`
 	State     string `json:"state,omitempty"`
-	Key       string `json:"key,omitempty"`
-	Field     string `json:"field,omitempty"`
-	Expected  string `json:"expected,omitempty"`
-	Actual    string `json:"actual,omitempty"`
+	// Declared is the state's kind and TTL.
+	Declared string `json:"declared,omitempty"`
+	Key      string `json:"key,omitempty"`
+	Field    string `json:"field,omitempty"`
+	Expected string `json:"expected,omitempty"`
+	Actual   string `json:"actual,omitempty"`
 	// Detail is more lines, such as stacks.
 	Detail string `json:"detail,omitempty"`
 
 	// Timeline tells the smallest case found that breaks the promise.
 	Timeline []Moment `json:"timeline,omitempty"`
-	CaseFile string   `json:"case_file,omitempty"`
+	// Setup has the states and the settings that the case is run with, a line for each.
+	Setup []string `json:"setup,omitempty"`
+	// ShrinkingTimedOut is set if a smaller case might have been found in more time.
+	ShrinkingTimedOut bool   `json:"shrinking_timed_out,omitempty"`
+	CaseFile          string `json:"case_file,omitempty"`
 	// Replay is the shell command that runs that case.
 	Replay string `json:"replay,omitempty"`
 	// Flaky is set if the case does not fail every time.
@@ -181,6 +187,8 @@ type Moment struct {
 	// Item names the key, state and field concerned, if there is just one.
 	Item string `json:"item,omitempty"`
 	Text string `json:"text"`
+	// Skipped, if set, is the number of moments that this line stands for.
+	Skipped int `json:"skipped,omitempty"`
 }
 
 // When returns the moment's time, for a person.

@@ -54,7 +54,7 @@ type State struct {
 
 // A HotKey is a key and its share of all events.
 type HotKey struct {
-	// Key has been through [display.Printable].
+	// Key is in quotes, unless it is plain to read without.
 	Key   string  `json:"key"`
 	Share float64 `json:"share"`
 }

@@ -7,22 +7,37 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/keystress/keystress/internal/display"
 )
 
-// WriteText writes the result for a person at a terminal: the verdict first, and
-// last the command to run next.
-func (r *Result) WriteText(w io.Writer) error { return writeText(w, r.writeRows) }
+// WriteText writes the result for a person at a terminal: the verdict, any failure, the
+// main figures, and the command that repeats it.
+func (r *Result) WriteText(w io.Writer) error { return writeText(w, func(t text) { t.result(r) }) }
 
-func (r *Result) writeRows(t text) {
+// WriteVerboseText is [Result.WriteText] with every figure, check, witness and waived finding.
+func (r *Result) WriteVerboseText(w io.Writer) error {
+	return writeText(w, func(t text) {
+		t.verbose = true
+		t.result(r)
+	})
+}
+
+func (t text) result(r *Result) {
 	t.row(r.Headline())
+	for _, v := range r.Findings() {
+		t.violation(v)
+	}
+	if len(r.Violations) > 0 && len(r.Notes) > 0 {
+		t.row()
+	}
 	for _, note := range r.Notes {
 		t.row("Note: " + note)
 	}
-	if facts := r.Facts(); len(facts) > 0 {
+	if facts := t.factsOf(r); len(facts) > 0 {
 		t.row()
 		t.facts(facts)
 	}
@@ -30,7 +45,9 @@ func (r *Result) writeRows(t text) {
 		t.table(table)
 	}
 	t.checks(r)
-	t.promises(r)
+	if t.verbose {
+		t.promises(r)
+	}
 	if r.Repeat != "" {
 		t.row()
 		t.row("Repeat: " + r.Repeat)
@@ -40,14 +57,50 @@ func (r *Result) writeRows(t text) {
 		t.row("A like load, of as many --events as you want:")
 		t.row("  " + like)
 	}
-	for i := range r.Violations {
-		t.violation(&r.Violations[i])
+}
+
+// minorFacts are those of a run that only the verbose text has.
+var minorFacts = []string{"timed", "hottest keys", "subtasks"}
+
+func (t text) factsOf(r *Result) facts {
+	f := facts(r.Facts())
+	if t.verbose {
+		return f
 	}
+	f = slices.DeleteFunc(f, func(fact Fact) bool { return r.Run != nil && slices.Contains(minorFacts, fact.Label) })
+	f.add("promises", r.tallyPromises())
+	return f
+}
+
+// tallyPromises counts those that held, and names the others.
+func (r *Result) tallyPromises() string {
+	var parts []string
+	for _, verdict := range []Verdict{Fail, Pass, Waived, Inconclusive, NotExercised, Unchecked} {
+		var names []string
+		for _, p := range r.Promises {
+			if p.Verdict == verdict {
+				names = append(names, p.Name)
+			}
+		}
+		switch n := len(names); {
+		case n == 0:
+		case verdict == Fail:
+			parts = append(parts, fmt.Sprint(n, " broken"))
+		case verdict == Pass:
+			parts = append(parts, fmt.Sprint(n, " held"))
+		case verdict == Inconclusive && r.Verdict != Inconclusive:
+			parts = append(parts, fmt.Sprint(n, " not judged")) // the work ended early, for another reason
+		default:
+			state := strings.ReplaceAll(string(verdict), "-", " ")
+			parts = append(parts, fmt.Sprintf("%d %s (%s)", n, state, strings.Join(names, ", ")))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 func writeText(w io.Writer, write func(text)) error {
 	var out strings.Builder
-	t := text{tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)}
+	t := text{Writer: tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)}
 	write(t)
 	_ = t.Flush() // a Builder cannot fail
 	for line := range strings.Lines(out.String()) {
@@ -65,8 +118,8 @@ func (r *Result) Headline() string {
 	}
 	line := strings.ToUpper(string(r.Verdict)) + "  " + r.Subject()
 	if c := r.Campaign; c != nil {
-		line += fmt.Sprintf(", %s cases of %s steps in %.1f s",
-			humanize.Comma(c.Cases), humanize.Comma(c.Steps), r.Seconds)
+		line += fmt.Sprintf(", %s of %s in %.1f s",
+			display.Plural(c.Cases, "case"), display.Plural(c.Steps, "step"), r.Seconds)
 	}
 	if r.Reason != "" {
 		line += ": " + r.Reason
@@ -87,7 +140,10 @@ func (r *Result) Subject() string {
 }
 
 // text writes rows whose cells line up. Every cell goes through Printable.
-type text struct{ *tabwriter.Writer }
+type text struct {
+	*tabwriter.Writer
+	verbose bool
+}
 
 func (t text) row(cells ...string) {
 	for i, cell := range cells {
@@ -120,16 +176,19 @@ func (r *Result) NotableChecks() []Check {
 }
 
 func (t text) checks(r *Result) {
+	const fewEnough = 10
 	if len(r.Checks) == 0 {
 		return
 	}
 	t.row()
-	passed := len(r.Checks)
-	for _, c := range r.NotableChecks() {
-		if c.Verdict != Pass {
-			passed--
+	passed := 0
+	for _, c := range r.Checks {
+		if c.Verdict == Pass {
+			passed++
 		}
-		t.row("  "+string(c.Verdict), c.Name, fmt.Sprintf("%.2f s", c.Seconds), fmt.Sprint(c.Steps, " steps"), c.Note)
+		if c.Verdict != Pass || t.verbose || len(r.Checks) <= fewEnough {
+			t.row("  "+string(c.Verdict), c.Name, fmt.Sprintf("%.2f s", c.Seconds), display.Plural(c.Steps, "step"), c.Note)
+		}
 	}
 	t.row(fmt.Sprintf("  %d of %d passed", passed, len(r.Checks)))
 }
@@ -159,9 +218,13 @@ func (t text) promises(r *Result) {
 	}
 }
 
-func (t text) violation(v *Violation) {
+func (t text) violation(v Violation) {
 	t.row()
-	t.row("Broken: " + v.Name() + ": " + v.Problem)
+	t.row(v.Title() + ": " + v.Problem)
+	if v.Waiver != "" && !t.verbose {
+		t.row("  by the waiver of " + v.Waiver)
+		return
+	}
 	t.facts(v.Facts())
 	if v.Detail != "" {
 		t.row()
@@ -172,15 +235,40 @@ func (t text) violation(v *Violation) {
 	if len(v.Timeline) > 0 {
 		t.row()
 		t.row("The smallest case found that breaks it:")
+		for _, line := range v.Setup {
+			t.row("  with " + line)
+		}
+		t.timeline(v.Timeline)
 	}
-	for _, m := range v.Timeline {
-		t.row("  "+m.When(), string(m.Kind), m.Item, m.Text)
-	}
-	if v.Flaky {
-		t.row("It depends on timing, and does not fail every time.")
+	if cautions := v.Cautions(); len(cautions) > 0 || v.Replay != "" {
+		t.row()
+		for _, caution := range cautions {
+			t.row(caution)
+		}
 	}
 	if v.Replay != "" {
-		t.row()
 		t.row("Replay: " + v.Replay)
 	}
+}
+
+// timeline starts the text of a moment that has no item in the items' column.
+func (t text) timeline(moments []Moment) {
+	widest := 0
+	for _, m := range moments {
+		widest = max(widest, utf8.RuneCountInString(display.Printable(m.Item)))
+	}
+	for _, m := range moments {
+		what := m.Text
+		if m.Item != "" {
+			what = fmt.Sprintf("%-*s  %s", widest, display.Printable(m.Item), m.Text)
+		}
+		t.row("  "+m.When(), m.Kind.label(), what)
+	}
+}
+
+func (k MomentKind) label() string {
+	if k == Other {
+		return ""
+	}
+	return string(k)
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/keystress/keystress/internal/display"
 )
 
 // A Context describes the current record, and is the way to emit outputs for it.
@@ -81,7 +83,7 @@ func (w *worker[In, K, Out]) describeRecord() string {
 	if w.output.Timer {
 		kind = "timer at"
 	}
-	return fmt.Sprintf("%s %d, key %.80q", kind, w.Position(), fmt.Sprint(w.Key()))
+	return fmt.Sprintf("%s %d, key %s", kind, w.Position(), display.Quote(fmt.Sprint(w.Key())))
 }
 
 func (w *worker[In, K, Out]) open(job *Job[In, K, Out]) error {

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,8 +28,8 @@ import (
 
 // A Program is the keystress command with a choice of backends and workloads.
 type Program struct {
-	// Name is the program's, in help and in the commands that it prints. It is
-	// that of the executable under Main, and otherwise "keystress".
+	// Name is the program's, in help and in the commands that it prints. Under Main
+	// it is the name that the program is installed by, and otherwise "keystress".
 	Name string
 	// Backends must not be empty. The first is the default.
 	Backends []harness.Backend
@@ -55,7 +54,7 @@ func (p Program) Main() int {
 	// A closed pipe is then an error like any other, not sudden death.
 	signal.Ignore(syscall.SIGPIPE)
 	defer tuneCollector()()
-	p.Name = cmp.Or(p.Name, strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
+	p.Name = cmp.Or(p.Name, installedName())
 	return p.Run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr})
 }
 

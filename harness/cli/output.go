@@ -5,17 +5,39 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime/debug"
+	"strings"
 
 	"github.com/keystress/keystress/internal/benchtext"
+	"github.com/keystress/keystress/internal/casefile"
 	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/reports"
 	"github.com/keystress/keystress/reports/folder"
 )
 
+// installedName returns the executable's name if that is on the PATH, and otherwise the one
+// that go install would give it. Nobody else has a temporary build, as CI makes.
+func installedName() string {
+	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	info, ok := debug.ReadBuildInfo()
+	if _, err := exec.LookPath(name); err == nil || !ok || info.Path == "command-line-arguments" {
+		return name
+	}
+	return path.Base(majorVersion.ReplaceAllString(info.Path, ""))
+}
+
+var majorVersion = regexp.MustCompile(`/v\d+$`)
+
 // resultFlags say where a command's result goes.
 type resultFlags struct {
-	JSON bool   `group:"Output" name:"json" help:"Write the result to standard output as one JSON object."`
-	Out  string `group:"Output" placeholder:"DIR" help:"${out_help}"`
+	JSON    bool   `group:"Output" name:"json" help:"Write the result to standard output as one JSON object."`
+	Verbose bool   `group:"Output" short:"v" help:"Print every figure, check and witness."`
+	Out     string `group:"Output" placeholder:"DIR" help:"${out_help}"`
 }
 
 // outputFlags are for the commands that can find a failing case.
@@ -46,17 +68,35 @@ func (o resultFlags) report(in *invocation, summary io.Writer, command func() (*
 	for i := range result.Violations {
 		result.Violations[i].Replay = in.ownCommand(result.Violations[i].Replay)
 	}
-	saveErr := o.save(result, err != nil && !hasFindings(result))
+	var saveErr error
+	if o.Out != "" && in.given("case-dir") == "" {
+		saveErr = casefile.Gather(result, o.Out)
+	}
+	saveErr = errors.Join(saveErr, o.save(result, err != nil && !hasFindings(result)))
 	switch {
 	case o.JSON:
 		err = cmp.Or(err, result.WriteJSON(in.Out))
 	case result.Verdict != reports.Error || err == nil: // an error's one line says it all
-		err = cmp.Or(err, benchtext.Write(summary, result), result.WriteText(summary))
+		err = cmp.Or(err, o.writeText(summary, result))
 		if o.Out != "" && saveErr == nil && in.given("profile") != "" {
 			fmt.Fprintln(in.Err, "The profiles and the report are in", display.Printable(o.Out))
 		}
 	}
 	return errors.Join(err, saveErr)
+}
+
+// writeText follows the summary with a benchmark's repeats, unless a person would have to
+// scroll past them: they are for benchstat.
+func (o resultFlags) writeText(w io.Writer, result *reports.Result) error {
+	write := result.WriteText
+	if o.Verbose {
+		write = result.WriteVerboseText
+	}
+	if err := write(w); err != nil || result.Bench == nil || isTerminal(w) && !o.Verbose {
+		return err
+	}
+	_, err := fmt.Fprintln(w)
+	return cmp.Or(err, benchtext.Write(w, result))
 }
 
 // save writes the result to the folder of --out, if there is one. The result of

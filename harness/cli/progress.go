@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -12,15 +13,14 @@ import (
 // progress shows a bar on standard error if that is a terminal, and returns the
 // functions that move it and take it away. A total of 0 is an unknown one.
 func (in *invocation) progress(unit string, total int64) (update func(done int64), finish func()) {
-	file, ok := in.Err.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(in.Err) {
 		return nil, func() {}
 	}
 	if total == 0 {
 		total = -1
 	}
 	bar := progressbar.NewOptions64(total,
-		progressbar.OptionSetWriter(file),
+		progressbar.OptionSetWriter(in.Err),
 		progressbar.OptionSetDescription(unit),
 		progressbar.OptionShowCount(),
 		progressbar.OptionSetWidth(30),
@@ -30,6 +30,11 @@ func (in *invocation) progress(unit string, total int64) (update func(done int64
 	)
 	// A terminal that has gone away is no reason to stop the command.
 	return func(done int64) { _ = bar.Set64(done) }, func() { _ = bar.Clear() }
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // logProgress returns a function that writes a line to standard error every few

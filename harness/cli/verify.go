@@ -10,6 +10,7 @@ import (
 	"github.com/keystress/keystress/harness/internal/settings"
 	"github.com/keystress/keystress/harness/internal/suite"
 	"github.com/keystress/keystress/internal/campaign"
+	"github.com/keystress/keystress/internal/casefile"
 	"github.com/keystress/keystress/properties/fault"
 	"github.com/keystress/keystress/properties/promise"
 	"github.com/keystress/keystress/reports"
@@ -115,6 +116,9 @@ func (*replayCommand) Help() string {
 }
 
 func (r *replayCommand) Run(in *invocation) error {
+	for i, file := range r.Files {
+		r.Files[i] = casefile.Find(file)
+	}
 	if r.Jar != "" && len(r.Files) > 0 || slices.ContainsFunc(r.Files, flink.IsFinding) {
 		job, err := r.job(in, &r.caseFlags)
 		if err != nil {

@@ -1,13 +1,13 @@
 package flink
 
 import (
-	"fmt"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/keystress/keystress/harness/flink/internal/jvm"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/probe"
 	"github.com/keystress/keystress/internal/script"
 	"github.com/keystress/keystress/internal/verdict"
@@ -23,7 +23,7 @@ func rewritten(c *script.Case, keep func(loop, s *script.Step) bool) *script.Cas
 }
 
 func concerns(v *verdict.Violation, c *script.Case, state int) bool {
-	return v.State == fmt.Sprintf("%.80q", c.States[state].Name)
+	return v.State == display.Quote(c.States[state].Name)
 }
 
 func countedExpired(_ *script.Case, _ int, v *verdict.Violation) bool {

@@ -1,19 +1,16 @@
 package campaign
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
+	"github.com/keystress/keystress/internal/casefile"
 	"github.com/keystress/keystress/internal/verdict"
 )
 
@@ -27,35 +24,9 @@ func Save[C any](subject Subject[C], f *Failure[C], dir string) error {
 	if err != nil {
 		return err
 	}
-	name = strings.ReplaceAll(name, "/", "-")
-	path := filepath.Join(dir, fmt.Sprintf("%s-%08x.json", name, uint32(xxh3.Hash(data))))
-	if err := writeNew(path, data); err != nil {
-		return err
-	}
-	f.File = path
-	return nil
-}
-
-// writeNew writes a file aside and renames it, so that a full disk or a kill
-// leaves no half of a case for later runs to fail on.
-func writeNew(path string, data []byte) error {
-	held, err := os.ReadFile(path)
-	switch {
-	case err == nil && bytes.Equal(held, data):
-		return nil
-	case err == nil:
-		return fmt.Errorf("%s: %w, with other contents", path, fs.ErrExist)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	aside := filepath.Join(filepath.Dir(path), fmt.Sprintf(".saving-%d-%x", os.Getpid(), xxh3.HashString(path)))
-	err = os.WriteFile(aside, data, 0o666)
+	path, err := casefile.Save(dir, name, data)
 	if err == nil {
-		err = os.Rename(aside, path)
-	}
-	if err != nil {
-		_ = os.Remove(aside) // it may not exist
+		f.File = path
 	}
 	return err
 }

@@ -20,6 +20,8 @@ type Failure[C any] struct {
 	Aim promise.Promise
 	// Flaky is set if Case does not fail every time.
 	Flaky bool
+	// ShrinkingTimedOut is set if simpler cases were left untried.
+	ShrinkingTimedOut bool
 	// Seen counts the cases that showed it, and After is how long the first took to come.
 	Seen  int
 	After time.Duration
@@ -33,6 +35,7 @@ type Failure[C any] struct {
 func (f *Failure[C]) Report() reports.Violation {
 	v := f.Violation.Report()
 	v.Flaky, v.Seen, v.FoundSeconds = f.Flaky, f.Seen, f.After.Seconds()
+	v.ShrinkingTimedOut = f.ShrinkingTimedOut
 	v.CaseFile, v.Replay = f.File, f.Replay
 	if f.Waiver != nil {
 		v.Waiver = f.Waiver.String()

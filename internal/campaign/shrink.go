@@ -62,6 +62,7 @@ func shrink[C any](ctx context.Context, subject Subject[C], f *Failure[C], budge
 	parameters.MaxShrinkCount = math.MaxInt
 	prop.ForAll(holds, gopter.Gen(generate))(parameters)
 	f.Flaky = s.racy || s.tries > 1
+	f.ShrinkingTimedOut = ctx.Err() != nil && !s.stuck
 }
 
 type shrinker[C any] struct {

@@ -52,7 +52,7 @@ func TestAFlakyFailureIsShrunkAndMarked(t *testing.T) {
 		runs++
 		return breaksIf(hasBoth(c) && runs%5 == 1, "loops")
 	})
-	if !slices.Equal(f.Case, []int{17, 83}) || !f.Flaky {
+	if !slices.Equal(f.Case, []int{17, 83}) || !f.Flaky || f.ShrinkingTimedOut {
 		t.Errorf("got %v, flaky: %v", f.Case, f.Flaky)
 	}
 }
@@ -77,6 +77,9 @@ func TestShrinkingKeepsToItsBudget(t *testing.T) {
 		})
 		if took := time.Since(start); took > 12*time.Second || !hasBoth(f.Case) || len(f.Case) == 100 || f.Flaky {
 			t.Errorf("after %v on the fake clock: got %v, flaky: %v", took, f.Case, f.Flaky)
+		}
+		if !f.Report().ShrinkingTimedOut {
+			t.Error("the report does not say that shrinking ran out of time")
 		}
 	})
 }

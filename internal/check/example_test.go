@@ -42,5 +42,5 @@ func ExampleJob() {
 	_, err := checked.Run(ctx)
 	report, _ := checker.Report(err)
 	fmt.Println(report.Violation.Promise, report.Violation.Key, report.Violation.Problem)
-	// Output: isolation "pear" a read gave the value of key "apple" in state "seen"
+	// Output: isolation "pear" a read gave the value of key "apple"
 }

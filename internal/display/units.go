@@ -51,6 +51,25 @@ func Millis(millis int64) string {
 	return (time.Duration(millis) * time.Millisecond).String()
 }
 
+// Declared returns a state's kind and its TTL in milliseconds, as "map, TTL 2h0m0s".
+func Declared[Kind ~string](kind Kind, ttl int64) string {
+	switch {
+	case kind == "timers":
+		return "timers"
+	case ttl == 0:
+		return string(kind) + ", no TTL"
+	}
+	return string(kind) + ", TTL " + Millis(ttl)
+}
+
+// Plural returns a number of things, as "1 step" or "1,600 cases".
+func Plural[N int | int64](n N, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + thing
+}
+
 // Time returns an event's time as a date in UTC, unless it is so near 0 that it must count from a start.
 func Time(millis int64) string {
 	const year = 365 * 24 * 60 * 60 * 1000

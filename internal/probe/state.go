@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"github.com/keystress/keystress/engines"
+	"github.com/keystress/keystress/internal/display"
 )
 
 // A Kind is one of the five kinds of state, or timers.
@@ -52,12 +53,11 @@ func Show[T any](codec interface{ Decode([]byte) (T, error) }) func([]byte) stri
 		v, err := codec.Decode(data)
 		switch {
 		case err != nil:
-			return fmt.Sprintf("%d bytes that do not decode (%.40x)", len(data), data)
+			return fmt.Sprintf("bytes that do not decode: %s", display.Quote(data))
 		case reflect.TypeFor[T]().Kind() == reflect.String:
-			return fmt.Sprintf("%.80q", fmt.Sprint(v))
+			return display.Quote(fmt.Sprint(v))
 		default:
-			quoted := fmt.Sprintf("%.200q", fmt.Sprintf("%+v", v))
-			return quoted[1 : len(quoted)-1]
+			return display.Shorten(display.Value(v), 200)
 		}
 	}
 }

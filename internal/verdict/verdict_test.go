@@ -69,15 +69,21 @@ func TestAFailureLeavesThePromisesAsJudged(t *testing.T) {
 }
 
 func ExampleAbridge() {
-	keep := func(i int) bool { return i == 0 || i == 2 || i == 9 }
-	describe := func(i int) reports.Moment { return reports.Moment{At: int64(i), Text: fmt.Sprint("event ", i)} }
-	for _, moment := range verdict.Abridge(10, keep, describe) {
+	moments := make([]reports.Moment, 100)
+	for i := range moments {
+		moments[i] = reports.Moment{At: int64(i), Text: fmt.Sprint("event ", i)}
+	}
+	relevance := map[int]verdict.Relevance{50: verdict.SameKey, 99: verdict.Final}
+	of := func(i int) verdict.Relevance { return max(relevance[i], verdict.Unrelated) }
+	for _, moment := range verdict.Abridge(moments, 5, of) {
 		fmt.Println(moment.At, moment.Text)
 	}
 	// Output:
 	// 0 event 0
-	// 1 event 1
-	// 2 event 2
-	// 3 (6 more)
-	// 9 event 9
+	// 1 (49 more)
+	// 50 event 50
+	// 51 (46 more)
+	// 97 event 97
+	// 98 event 98
+	// 99 event 99
 }

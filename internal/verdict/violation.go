@@ -21,11 +21,15 @@ type Violation struct {
 	// Where it happened. Each is empty if it does not apply.
 	Where             string // such as "event 17 at 1700 ms, subtask 2" or "step 3"
 	State, Key, Field string
+	// Declared is the state's kind and TTL.
+	Declared string
 
 	Expected, Actual string
 	// Detail is more lines, such as stacks.
 	Detail   string
 	Timeline []reports.Moment
+	// Setup has the states and the settings of the timeline's case, a line for each.
+	Setup []string
 }
 
 // Name is that by which the violation is reported and waived.
@@ -54,7 +58,7 @@ func (v *Violation) Error() string {
 func (v *Violation) Report() reports.Violation {
 	return reports.Violation{
 		Promise: string(v.Promise), Situation: v.Situation, Problem: v.Problem,
-		Where: v.Where, State: v.State, Key: v.Key, Field: v.Field,
-		Expected: v.Expected, Actual: v.Actual, Detail: v.Detail, Timeline: v.Timeline,
+		Where: v.Where, State: v.State, Declared: v.Declared, Key: v.Key, Field: v.Field,
+		Expected: v.Expected, Actual: v.Actual, Detail: v.Detail, Timeline: v.Timeline, Setup: v.Setup,
 	}
 }

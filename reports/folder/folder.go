@@ -17,6 +17,7 @@ import (
 	"maps"
 
 	"github.com/keystress/keystress/internal/benchtext"
+	"github.com/keystress/keystress/internal/casefile"
 	"github.com/keystress/keystress/reports"
 	"github.com/keystress/keystress/reports/internal/html"
 )
@@ -57,7 +58,7 @@ func Prepare(dir string, profiled bool) error {
 // Save writes a result's files, and removes those left from an earlier result.
 // Failing cases stay.
 func Save(dir string, r *reports.Result) error {
-	return within(dir, func(f *folder) error { return f.save(r) })
+	return within(dir, func(f *folder) error { return f.save(dir, r) })
 }
 
 // SaveIfAbsent is like [Save], but leaves a folder that has a result as it is.
@@ -68,24 +69,30 @@ func SaveIfAbsent(dir string, r *reports.Result) (saved bool, err error) {
 			return err
 		}
 		saved = true
-		return f.save(r)
+		return f.save(dir, r)
 	})
 	return saved && err == nil, err
 }
 
-func (f *folder) save(r *reports.Result) error {
-	files, err := render(r)
+func (f *folder) save(dir string, r *reports.Result) error {
+	files, err := render(r, casefile.Relocate(r, dir, "."))
 	if err != nil {
 		return err
 	}
 	return f.replaceAll(files)
 }
 
-func render(r *reports.Result) (map[string][]byte, error) {
+// render makes the reports of portable, whose commands work wherever the folder is taken.
+// The JSON keeps the paths that the scripts beside the command know.
+func render(r, portable *reports.Result) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	for name, write := range renderings {
+		source := portable
+		if name == ResultFile {
+			source = r
+		}
 		var data bytes.Buffer
-		if err := write(r, &data); err != nil {
+		if err := write(source, &data); err != nil {
 			return nil, fmt.Errorf("render %s: %w", name, err)
 		}
 		files[name] = data.Bytes()

@@ -8,12 +8,13 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/keystress/keystress/internal/casefile"
 	"github.com/keystress/keystress/internal/figures"
 	"github.com/keystress/keystress/reports"
 )
 
 // Load reads a result from its file, or from the folder that it was saved in. It
-// keeps the profiles that are still beside it.
+// keeps the profiles that are still beside it, and takes failing cases from there.
 func Load(path string) (*reports.Result, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, ResultFile)
@@ -42,7 +43,7 @@ func Load(path string) (*reports.Result, error) {
 		}
 		*list = slices.DeleteFunc(*list, func(p figures.Profile) bool { return len(p.Data) == 0 })
 	}
-	return r, nil
+	return casefile.Relocate(r, dir, dir), nil
 }
 
 // maxResult is far more than any result takes.

@@ -103,7 +103,7 @@ func TestSaveCutShortAtAnyStepLeavesOneResult(t *testing.T) {
 			dir := usedFolder(t, older)
 			err := within(dir, func(f *folder) error {
 				f.root = &failingDisk{fileSystem: f.root, changesLeft: step, killed: killed}
-				return f.save(newer)
+				return f.save(dir, newer)
 			})
 			if err == nil {
 				break

@@ -2,7 +2,6 @@ package feed
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -66,7 +65,7 @@ func (s *keySample[K]) hottest(show func(K) string) (hot []reports.HotKey, sampl
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 	for _, key := range keys[:min(len(keys), hotKeysReported)] {
-		text := display.Printable(fmt.Sprintf("%.200s", show(key)))
+		text := display.Bare(show(key))
 		hot = append(hot, reports.HotKey{Key: text, Share: float64(counts[key]) / float64(len(s.keys))})
 	}
 	return hot, sampled

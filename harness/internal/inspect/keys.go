@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/figures"
 	"github.com/keystress/keystress/internal/keygroup"
 	"github.com/keystress/keystress/loadgen"
@@ -107,7 +108,7 @@ func (s *keyStats) report(show func(string) string) *figures.Keys {
 	}
 	for _, key := range hottest[:min(len(hottest), hotKeysReported)] {
 		k.Hottest = append(k.Hottest, figures.HotKey{
-			Key: shorten(show(key.name), maxName), Events: key.count, Share: float64(key.count) / float64(s.events),
+			Key: display.Bare(show(key.name)), Events: key.count, Share: float64(key.count) / float64(s.events),
 		})
 	}
 	fitted := fitZipf(spectrum)

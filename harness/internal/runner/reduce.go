@@ -33,7 +33,8 @@ func (r *run[K]) reduce(ctx context.Context, v *reports.Violation) {
 		target.Save(f)
 		v.Detail = f.Violation.Detail
 		v.Timeline = f.Violation.Timeline
-		v.Flaky = f.Flaky
+		v.Setup = append(f.Violation.Setup, "keys, fields, values and times that are simpler than the run's")
+		v.Flaky, v.ShrinkingTimedOut = f.Flaky, f.ShrinkingTimedOut
 		v.CaseFile = f.File
 		v.Replay = f.Replay
 		return

@@ -4,13 +4,19 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
+	"github.com/tidwall/gjson"
+
 	"github.com/keystress/keystress/harness/internal/await"
 	"github.com/keystress/keystress/harness/internal/settings"
 	"github.com/keystress/keystress/internal/campaign"
+	"github.com/keystress/keystress/internal/casefile"
 	"github.com/keystress/keystress/internal/hazard"
 	"github.com/keystress/keystress/internal/script"
 	"github.com/keystress/keystress/internal/subject/backend"
@@ -27,7 +33,7 @@ func Replay(ctx context.Context, t Target, files []string) (*reports.Result, err
 	for _, file := range files {
 		cases, err := await.Call(ctx, func() ([]savedCase, error) { return backend.Subject{}.Load(file) })
 		if err != nil {
-			return nil, err
+			return nil, cmp.Or(belongsToTest(file), err)
 		}
 		all = append(all, cases)
 	}
@@ -50,6 +56,35 @@ func Replay(ctx context.Context, t Target, files []string) (*reports.Result, err
 		}
 		return nil
 	})
+}
+
+// belongsToTest says how to replay a saved failure of a Go operator or a store, whose code
+// is in the user's test. It returns nil for any other file.
+func belongsToTest(file string) error {
+	const largest = 64 << 20
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return nil //nolint:nilerr // the reader of cases has said what is wrong
+	}
+	data, _ := os.ReadFile(file) // likewise
+	var subject, call string
+	switch has := func(member string) bool { return gjson.GetBytes(data, member).Exists() }; {
+	case has("records") && !has("steps"):
+		subject, call = "a Go operator", "TestOperator"
+	case has("promise") && has("case"):
+		subject, call = "a store", "TestStore"
+	default:
+		return nil
+	}
+	// Both the corpus and KEYSTRESS_OUT keep a case in a folder with its test's name.
+	test := "NAME"
+	path, _ := filepath.Abs(file) // without it, the name is left to the user
+	for _, dir := range strings.Split(filepath.Dir(path), string(filepath.Separator)) {
+		if strings.HasPrefix(dir, "Test") {
+			test, _, _ = strings.Cut(dir, "#")
+		}
+	}
+	return fmt.Errorf("%s is a case for %s, which only the test that calls properties.%s can run; in its module: "+
+		"%s go test -count=1 -run %s ./...", file, subject, call, casefile.Assignment(path), shellquote.Join(test))
 }
 
 // A replay adds a check to its result for each case.

@@ -24,13 +24,6 @@ func (r *tester[C]) replayCorpus(t *testing.T) {
 	}
 }
 
-// Replay runs the cases in one file, and nothing else.
-func Replay[C any](t *testing.T, subject campaign.Subject[C], plan Plan, path string) {
-	t.Helper()
-	r := newTester(t, subject, plan)
-	t.Run("replay", func(t *testing.T) { r.replayFile(t, path, false) })
-}
-
 func (r *tester[C]) replayFile(t *testing.T, path string, inCorpus bool) {
 	t.Helper()
 	cases, err := r.subject.Load(path)
@@ -50,7 +43,6 @@ func (r *tester[C]) replayFile(t *testing.T, path string, inCorpus bool) {
 	if len(failures) == 0 {
 		return
 	}
-	t.Logf("the saved case in %s still fails", path)
 	for _, f := range failures {
 		if inCorpus {
 			f.Replay = r.replayFromCorpus(f)

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/keystress/keystress/internal/campaign"
+	"github.com/keystress/keystress/internal/casefile"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
 	"github.com/keystress/keystress/reports"
@@ -20,9 +22,8 @@ func (r *tester[C]) report(t *testing.T, p promise.Promise, repeat string) {
 	result := &reports.Result{Command: t.Name(), Repeat: r.command(repeat)}
 	failures := r.campaign.JudgePromise(result, p)
 	row := result.Promises[0]
-	for _, idle := range result.IdleState {
-		t.Log(idle)
-	}
+	// It is deferred so that a failure comes first.
+	defer logIdleState(t, result.IdleState)
 	result.IdleState = nil
 	switch {
 	case len(failures) > 0:
@@ -45,6 +46,12 @@ func (r *tester[C]) report(t *testing.T, p promise.Promise, repeat string) {
 	}
 }
 
+func logIdleState(t *testing.T, states []reports.IdleState) {
+	for _, idle := range states {
+		fmt.Fprintln(t.Output(), idle)
+	}
+}
+
 // reportFailures gives each failure that has a name a subtest of its own. It skips
 // the test if all are waived.
 func (r *tester[C]) reportFailures(
@@ -53,14 +60,14 @@ func (r *tester[C]) reportFailures(
 	t.Helper()
 	for _, f := range failures {
 		if name(f.Violation) == "" {
-			reportFailure(t, repeat, f)
+			r.reportFailure(t, repeat, f)
 			continue
 		}
 		selected := false
 		t.Run(name(f.Violation), func(t *testing.T) {
 			t.Helper()
 			selected = true
-			reportFailure(t, repeat, f)
+			r.reportFailure(t, repeat, f)
 			skipUnlessFailed(t)
 		})
 		if !selected {
@@ -77,13 +84,18 @@ func skipUnlessFailed(t *testing.T) {
 	}
 }
 
-func reportFailure[C any](t *testing.T, repeat string, f *campaign.Failure[C]) {
+func (r *tester[C]) reportFailure(t *testing.T, repeat string, f *campaign.Failure[C]) {
 	t.Helper()
 	if f.Waiver != nil {
 		t.Logf("WAIVED %s\nseen in %d of the cases: %s", f.Waiver, f.Seen, f.Violation.Problem)
 		return
 	}
 	result := &reports.Result{Command: t.Name(), Repeat: repeat, Violations: []reports.Violation{f.Report()}}
+	if repeat == "" { // no search has found it
+		result.Notes = []string{"the saved case in " + f.File + " still fails"}
+	} else if filepath.Dir(f.File) == r.Corpus {
+		result.Notes = []string{"the case is in " + f.File + ", and will be run first from now on"}
+	}
 	verdict.Judge(result, verdict.Doubts{})
 	write(t, result)
 }
@@ -91,7 +103,7 @@ func reportFailure[C any](t *testing.T, repeat string, f *campaign.Failure[C]) {
 // write logs a result, and fails the test unless it is a pass.
 func write(t *testing.T, result *reports.Result) {
 	t.Helper()
-	if err := result.WriteText(t.Output()); err != nil || result.Verdict != reports.Pass {
+	if err := result.WriteVerboseText(t.Output()); err != nil || result.Verdict != reports.Pass {
 		t.Fail()
 	}
 }
@@ -108,29 +120,26 @@ func (r *tester[C]) save(t *testing.T, f *campaign.Failure[C]) {
 	case err != nil:
 		t.Errorf("save the failing case: %v", err)
 	case r.SaveIn != "":
-		f.Replay = r.replayByVariable(f)
+		f.File, _ = filepath.Abs(f.File) // it has just been written
+		f.Replay = r.replayByVariable(f.File, f.Violation.Name())
 	default:
 		f.Replay = r.replayFromCorpus(f)
-		t.Logf("the case is in %s, and will be run first from now on", f.File)
 	}
 }
 
 func (r *tester[C]) replayFromCorpus(f *campaign.Failure[C]) string {
 	test := r.name + "/" + r.corpusTest() + "/" + filepath.Base(f.File)
-	return fmt.Sprintf("go test%s -run %s", raceFlag(f.Violation), Quote(Pattern(test)))
+	return fmt.Sprintf("go test%s -run %s%s", raceFlag(f.Violation.Name()), Quote(Pattern(test)), packageArgument())
 }
 
-func (r *tester[C]) replayByVariable(f *campaign.Failure[C]) string {
-	path, err := filepath.Abs(f.File)
-	if err != nil {
-		path = f.File
-	}
-	return fmt.Sprintf("%s=%s go test%s -count=1 -run %s .",
-		r.ReplayVariable, Quote(path), raceFlag(f.Violation), Quote(Pattern(r.name)))
+// replayByVariable returns a command that needs the case in no corpus.
+func (r *tester[C]) replayByVariable(file, violation string) string {
+	return fmt.Sprintf("%s go test%s -count=1 -run %s%s",
+		casefile.Assignment(file), raceFlag(violation), Quote(Pattern(r.name)), packageArgument())
 }
 
-func raceFlag(v *verdict.Violation) string {
-	if v.Promise == promise.NoRace {
+func raceFlag(violation string) string {
+	if strings.HasPrefix(violation, string(promise.NoRace)) {
 		return " -race"
 	}
 	return ""

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/keystress/keystress/internal/campaign"
+	"github.com/keystress/keystress/internal/casefile"
 )
 
 // The environment variables that steer a test from outside. Flags would fail
@@ -35,13 +36,15 @@ type Settings struct {
 	Short bool
 	// Out, if set, is the folder under which each test saves its result and reports.
 	Out string
+	// Case, if set, is a file to replay in place of the corpus and the search.
+	Case string
 }
 
 // Read returns the settings for a test. The seed is 1 unless its variable holds a
 // number or "random".
 func Read(t testing.TB) Settings {
 	t.Helper()
-	settings := Settings{Seed: 1, Short: testing.Short(), Out: os.Getenv(outVariable)}
+	settings := Settings{Seed: 1, Short: testing.Short(), Out: os.Getenv(outVariable), Case: os.Getenv(casefile.Variable)}
 	if text := os.Getenv(seedVariable); text == "random" {
 		settings.Seed = uint64(rand.Uint32())
 	} else if text != "" {
@@ -79,7 +82,7 @@ func (s Settings) command(test string) string {
 	if s.Short {
 		line += " -short"
 	}
-	return line
+	return line + packageArgument()
 }
 
 // Pattern returns the argument of go test -run that selects one test by its full name.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/keystress/keystress/internal/campaign"
+	"github.com/keystress/keystress/internal/casefile"
 	"github.com/keystress/keystress/internal/machine"
 	"github.com/keystress/keystress/properties/promise"
 	"github.com/keystress/keystress/reports"
@@ -29,9 +30,8 @@ type Plan struct {
 	Waivers      campaign.Waivers
 	// Corpus is the folder whose cases are replayed first, and where failures are saved.
 	Corpus string
-	// SaveIn, if set, takes the failures instead. ReplayVariable is then the
-	// environment variable by which the test can be given one of them.
-	SaveIn, ReplayVariable string
+	// SaveIn, if set, takes the failures instead.
+	SaveIn string
 }
 
 type tester[C any] struct {
@@ -46,10 +46,14 @@ type tester[C any] struct {
 }
 
 // Test replays the corpus and then searches, with a subtest for each promise. It
-// saves what it finds.
+// saves what it finds. Given one case, it replays that and nothing else.
 func Test[C any](t *testing.T, subject campaign.Subject[C], plan Plan) {
 	t.Helper()
 	r := newTester(t, subject, plan)
+	if r.Case != "" {
+		t.Run("replay", func(t *testing.T) { r.replayFile(t, r.Case, false) })
+		return
+	}
 	defer r.saveResult(t)
 	t.Run(r.corpusTest(), r.replayCorpus)
 	if aims := subject.Aims(); len(aims) > 0 {
@@ -155,8 +159,15 @@ func (r *tester[C]) saveResult(t *testing.T) {
 	if r.searchErr != nil && result.Verdict != reports.Fail {
 		result.Verdict, result.Reason = reports.Error, r.searchErr.Error()
 	}
-	dir := filepath.Join(r.Out, packagePath(), result.Command)
-	if err := folder.Save(dir, result); err != nil {
+	dir := filepath.Join(r.Out, filepath.FromSlash(packagePath()), result.Command)
+	// Whoever downloads the folder has not got this machine's corpus.
+	for i, v := range result.Violations {
+		if v.CaseFile != "" {
+			path, _ := filepath.Abs(v.CaseFile) // it has just been read or written
+			result.Violations[i].CaseFile, result.Violations[i].Replay = path, r.replayByVariable(path, v.Name())
+		}
+	}
+	if err := errors.Join(casefile.Gather(result, dir), folder.Save(dir, result)); err != nil {
 		t.Errorf("%s: %v", outVariable, err)
 		return
 	}
@@ -169,5 +180,13 @@ func packagePath() string {
 	if !ok {
 		return ""
 	}
-	return filepath.FromSlash(strings.TrimSuffix(info.Path, ".test"))
+	return strings.TrimSuffix(info.Path, ".test")
+}
+
+// packageArgument lets a go test command work from any folder of the module.
+func packageArgument() string {
+	if path := packagePath(); path != "" && path != "command-line-arguments" {
+		return " " + path
+	}
+	return ""
 }

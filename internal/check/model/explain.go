@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/probe"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
@@ -17,7 +18,7 @@ func (m *Model) violation(
 ) *verdict.Violation {
 	v := &verdict.Violation{
 		Promise: broken, Problem: problem, Expected: expected, Actual: actual,
-		State: fmt.Sprintf("%.80q", s.Name), Key: m.showKey(m.key),
+		State: display.Quote(s.Name), Declared: display.Declared(s.Kind, s.TTL.Millis), Key: m.showKey(m.key),
 	}
 	if s.Kind == probe.MapKind && field != nil {
 		v.Field = s.ShowField(field)
@@ -64,7 +65,7 @@ func (m *Model) wrongValue(s *state, it *item, a *probe.Access) *verdict.Violati
 				continue
 			}
 			if _, held := c.find(a.Field, position{}); held != nil && held.holds(a.Value) {
-				holders = append(holders, fmt.Sprintf("key %s in state %.80q", m.showKey(c.key.bytes()), other.Name))
+				holders = append(holders, m.describeHolder(c.key.bytes(), other, s))
 				if len(holders) > 1 {
 					return v
 				}
@@ -76,6 +77,14 @@ func (m *Model) wrongValue(s *state, it *item, a *probe.Access) *verdict.Violati
 		v.Problem = "a read gave the value of " + holders[0]
 	}
 	return v
+}
+
+func (m *Model) describeHolder(key []byte, holder, read *state) string {
+	if holder == read {
+		return "key " + m.showKey(key)
+	}
+	return fmt.Sprintf("key %s in another state, %s (%s)",
+		m.showKey(key), display.Quote(holder.Name), display.Declared(holder.Kind, holder.TTL.Millis))
 }
 
 func (m *Model) wrongSweep(s *state, it *item, a *probe.Access) *verdict.Violation {

@@ -8,7 +8,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/keystress/keystress/engines"
@@ -128,7 +130,7 @@ func (s Subject) options(seeking *verdict.Violation) runner.Options {
 func (s Subject) Narrate(ctx context.Context, f *Failure) {
 	const tries = 8
 	options := s.options(f.Violation)
-	options.Narrate = true
+	options.Narrate, options.Expected = true, f.Violation
 	for i := 0; i < tries && f.Violation.Promise != promise.NoRace; i++ {
 		ran, _, err := s.Deviations.run(ctx, f.Case, options)
 		if err != nil {
@@ -139,7 +141,7 @@ func (s Subject) Narrate(ctx context.Context, f *Failure) {
 			if v.Promise != promise.NoHang {
 				f.Violation = v
 			}
-			f.Violation.Timeline = ran.Timeline
+			f.Violation.Timeline, f.Violation.Setup = ran.Timeline, runner.Setup(f.Case)
 			return
 		}
 		f.Flaky = true
@@ -168,5 +170,14 @@ func (Subject) Load(path string) ([]campaign.Saved[*script.Case], error) {
 	for _, c := range all {
 		saved = append(saved, campaign.Saved[*script.Case]{Case: c, Title: c.Name})
 	}
+	// A saved failure is named for what went wrong, which is no title for a case that now passes.
+	if len(saved) == 1 && isFailureName(saved[0].Title) {
+		saved[0].Title = filepath.Base(path)
+	}
 	return saved, err
+}
+
+func isFailureName(name string) bool {
+	broken, _, found := strings.Cut(name, ": ")
+	return found && promise.Promise(broken).Statement() != ""
 }

@@ -209,7 +209,7 @@ func (b *boundsCheck[E]) unbounded(h *history, i int) *verdict.Violation {
 		Detail: growthAdvice(state, h.gainsKeys(i)),
 	}
 	for _, c := range slices.Concat(h.since(0.125)[:1], h.since(0.25)[:1], h.since(0.5)[:1], []census{to}) {
-		text := fmt.Sprintf("after %s: %v", plural(int64(c.records), "record"), c.sizes[i])
+		text := fmt.Sprintf("after %s: %v", display.Plural(int64(c.records), "record"), c.sizes[i])
 		v.Timeline = append(v.Timeline, reports.Moment{At: c.elapsed, Kind: reports.Other, Text: text})
 	}
 	return v

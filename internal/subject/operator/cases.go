@@ -3,16 +3,13 @@ package operator
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand"
 	randv2 "math/rand/v2"
 	"slices"
 
 	"github.com/keystress/keystress/internal/campaign"
-	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
-	"github.com/keystress/keystress/reports"
 )
 
 // Generate implements [campaign.Subject]. The first case is the user's sample as
@@ -54,7 +51,7 @@ func (s *Subject[E]) setTimes(ctx context.Context, draw campaign.Draw, c Case[E]
 		if !finished {
 			s.hung = true
 			v.Where = "with the clock moved on to some timers and deadlines"
-			v.Timeline = s.timeline(c.Records)
+			v.Timeline = s.timeline(c.Records, "")
 			c.hang = v
 		} else if aimed != nil {
 			c.Records = aimed
@@ -217,13 +214,4 @@ func somePart[E any](random *rand.Rand, events []E) (some []E) {
 		}
 	}
 	return some
-}
-
-func (s *Subject[E]) timeline(records []Record[E]) []reports.Moment {
-	const most = 40
-	return verdict.Abridge(len(records), func(i int) bool { return i < most }, func(i int) reports.Moment {
-		r := records[i]
-		text := fmt.Sprintf("%d: %.200s", i, s.target.Show(r.Event))
-		return reports.Moment{At: r.At, Kind: reports.Record, Item: s.keyOf(r).Shown, Text: text}
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
 )
@@ -70,8 +71,8 @@ func (b *boundsCheck[E]) chainsOutliveInput(timers int) *verdict.Violation {
 			Problem: fmt.Sprintf("timers pile up, by %d for each thousand records: each starts one that never ends",
 				1000*all/int64(n)),
 			Expected: "as many timers as after one record",
-			Actual:   plural(all, "timer") + ", long after the last record",
-			Detail:   growthAdvice(state, false), Timeline: b.timeline(records[:n]),
+			Actual:   display.Plural(all, "timer") + ", long after the last record",
+			Detail:   growthAdvice(state, false), Timeline: b.timeline(records[:n], key.Shown),
 		}
 	}
 	return nil

@@ -7,9 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	checker "github.com/keystress/keystress/internal/check"
 	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/verdict"
@@ -146,11 +143,7 @@ func (x *check[E]) idleState() []reports.IdleState {
 }
 
 func (s size) String() string {
-	return fmt.Sprintf("%s of %s, for %s", plural(s.items, "item"), display.Size(s.bytes), plural(s.keys, "key"))
-}
-
-func plural(n int64, noun string) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
+	return fmt.Sprintf("%s of %s, for %s", display.Plural(s.items, "item"), display.Size(s.bytes), display.Plural(s.keys, "key"))
 }
 
 func (s State) displayName() string {
@@ -160,7 +153,7 @@ func (s State) displayName() string {
 	return s.Name
 }
 
-func (s State) quoted() string { return fmt.Sprintf("%.80q", s.displayName()) }
+func (s State) quoted() string { return display.Quote(s.displayName()) }
 
 // situation is the state's name as a subtest and a waiver have it.
 func (s State) situation() string {

@@ -221,9 +221,7 @@ func (s *Subject[E]) Run(ctx context.Context, c Case[E], seeking *verdict.Violat
 		if seeking != nil && v.Problem == Refused && v.Actual != seeking.Actual {
 			continue
 		}
-		if v.Timeline == nil {
-			v.Timeline = s.timeline(c.Records)
-		}
+		s.explain(v, c.Records)
 		if locator, ok := s.target.(Locator); ok {
 			locator.Locate(v)
 		}

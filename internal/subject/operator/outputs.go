@@ -49,14 +49,25 @@ func firstDifference(a, b []Output, equal func(a, b Output) bool) (inA, inB stri
 	for len(a) > 0 && len(b) > 0 && equal(a[0], b[0]) {
 		a, b = a[1:], b[1:]
 	}
-	return showFirst(a), showFirst(b), len(a)+len(b) > 0
+	if len(a) == 0 || len(b) == 0 {
+		return showFirst(a), showFirst(b), len(a)+len(b) > 0
+	}
+	inA, inB = a[0].Shown, b[0].Shown
+	if inA == inB && a[0].Origin == b[0].Origin {
+		inA, inB = a[0].Exact, b[0].Exact // the outputs' own way of printing hides the difference
+	}
+	inA, inB = display.Contrast(inA, inB, maxShown)
+	return fmt.Sprint(inA, " from ", a[0].Origin), fmt.Sprint(inB, " from ", b[0].Origin), true
 }
+
+// maxShown is the most characters of an output that a message has.
+const maxShown = 600
 
 func showFirst(outputs []Output) string {
 	if len(outputs) == 0 {
 		return "no further output"
 	}
-	return display.Printable(fmt.Sprintf("%.600s from %s", outputs[0].Shown, outputs[0].Origin))
+	return fmt.Sprint(display.Shorten(outputs[0].Shown, maxShown), " from ", outputs[0].Origin)
 }
 
 // outputsFrom returns those of one record or timer.

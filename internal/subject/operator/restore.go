@@ -2,6 +2,7 @@ package operator
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/keystress/keystress/internal/verdict"
 )
@@ -57,5 +58,9 @@ func (x *check[E]) restoresElsewhere(whole run) *verdict.Violation {
 	}
 	there, err := x.runOn(x.input.Elsewhere, x.Records[cut:], restored)
 	x.witness(restoredElsewhere, min(here.outputCount(), 1))
-	return x.compare(here, there, err, "after a restore in another process", LostInOtherProcess)
+	v := x.compare(here, there, err, "after a restore in another process", LostInOtherProcess)
+	if v != nil {
+		v.Setup = []string{fmt.Sprint("a checkpoint after record ", cut-1, ", which another process restores")}
+	}
+	return v
 }

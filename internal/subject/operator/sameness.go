@@ -54,6 +54,7 @@ func (x *check[E]) compare(first, other run, err error, how string, cause Cause)
 	case err != nil:
 		return &verdict.Violation{
 			Promise: x.Promise, Problem: "the operator fails " + how, Actual: err.Error(), Detail: x.advice(cause),
+			Setup: other.variation.describe(),
 		}
 	case first.Inputs != other.Inputs:
 		return nil
@@ -68,6 +69,7 @@ func (x *check[E]) compare(first, other run, err error, how string, cause Cause)
 			return &verdict.Violation{
 				Promise: x.Promise, Problem: x.outputsAre() + " different " + how, Key: key.Shown,
 				Expected: want + ", as in a plain run", Actual: got, Detail: x.advice(cause),
+				Setup: other.variation.describe(),
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func Expecting[E any](expected func(events []E) []Output) Spec[E] {
 func mismatch(wanted []Output, actual string) *verdict.Violation {
 	expected := showFirst(nil)
 	if len(wanted) > 0 {
-		expected = display.Printable(fmt.Sprintf("%.600s", wanted[0].Shown))
+		expected = display.Shorten(wanted[0].Shown, maxShown)
 	}
 	return &verdict.Violation{Problem: "a key's outputs are not those specified", Expected: expected, Actual: actual}
 }
@@ -54,8 +54,8 @@ func Keeping[E any](invariant func(events []E, outputs []Output) error) Spec[E] 
 			shown = append(shown, o.Shown)
 		}
 		return &verdict.Violation{
-			Problem: display.Printable(fmt.Sprintf("a key's outputs break the invariant: %.600s", err)),
-			Actual:  display.Printable(fmt.Sprintf("%.600s", fmt.Sprint(shown))),
+			Problem: "a key's outputs break the invariant: " + display.Shorten(err.Error(), maxShown),
+			Actual:  display.Shorten(fmt.Sprint(shown), maxShown),
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
 )
@@ -44,7 +45,7 @@ func (x *check[E]) checkSelection(s Selection) *verdict.Violation {
 		return x.unstable("the selector gives one record different keys", key, key.Shown, s.Again.Shown, RandomKey)
 	case !bytes.Equal(s.Again.Encoded, key.Encoded):
 		return x.unstable("one key has different encodings", key,
-			fmt.Sprintf("%.80q", key.Encoded), fmt.Sprintf("%.80q", s.Again.Encoded), UnstableEncoding)
+			display.Quote(key.Encoded), display.Quote(s.Again.Encoded), UnstableEncoding)
 	case s.Again.Hash != key.Hash:
 		return x.unstable("one key has different hashes", key, showHash(key), showHash(s.Again), UnstableHash)
 	case s.DecodeErr != nil:

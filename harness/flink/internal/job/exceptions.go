@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keystress/keystress/harness/flink/internal/host"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/subject/operator"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
@@ -121,14 +122,14 @@ func (s *session) judge(f *host.Failure, transcript *host.Transcript) *verdict.V
 func (t *target) describe(f *host.Failure, transcript *host.Transcript) *verdict.Violation {
 	v := &verdict.Violation{
 		Promise: promise.NoException, Problem: "the operator throws " + simpleName(f.Thrown),
-		Actual: fmt.Sprintf("%.600s", f.Messages[len(f.Messages)-1]), Detail: stackOf(f),
+		Actual: display.Shorten(f.Messages[len(f.Messages)-1], 600), Detail: stackOf(f),
 	}
 	var where []string
 	if place := transcript.FailedIn; place != nil {
 		where = append(where, operator.Origin(place.Origin).String())
 		v.Key = t.key(transcript.Keys[place.Key]).Shown
 		if states := t.jar.states[t.index]; place.ExpiredState != nil && *place.ExpiredState < len(states) {
-			v.State = fmt.Sprintf("%.80q", t.states()[*place.ExpiredState].Name)
+			v.State = display.Quote(t.states()[*place.ExpiredState].Name)
 		}
 	}
 	if f.Line != "" {

@@ -12,7 +12,6 @@ import (
 	"github.com/keystress/keystress/internal/campaign"
 	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/subject/operator"
-	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
 	"github.com/keystress/keystress/reports"
 )
@@ -28,7 +27,7 @@ func (s *Subject) Narrate(_ context.Context, f *campaign.Failure[Case]) {
 		return
 	}
 	transcript := c.runPlainly(f.Case.Records)
-	v.Timeline = c.timeline(f.Case.Records, transcript)
+	v.Timeline = c.timeline(f.Case.Records, transcript, v.Key)
 	if v.Promise == promise.SurvivesDrift {
 		last := v.Timeline[len(v.Timeline)-1]
 		last.Kind, last.Text = reports.Expired, "a millisecond passes while that record is handled, and state expires"
@@ -63,8 +62,8 @@ func (c *checked) runPlainly(records []record) *host.Transcript {
 }
 
 // timeline shows the times from the first record's on.
-func (c *checked) timeline(records []record, transcript *host.Transcript) []reports.Moment {
-	const mostTimers, mostLines = 8, 40
+func (c *checked) timeline(records []record, transcript *host.Transcript, key string) []reports.Moment {
+	const mostTimers = 8
 	var moments []reports.Moment
 	for _, f := range transcript.Firings[:min(len(transcript.Firings), mostTimers)] {
 		moments = append(moments, reports.Moment{
@@ -73,9 +72,9 @@ func (c *checked) timeline(records []record, transcript *host.Transcript) []repo
 		})
 	}
 	for i, r := range records {
-		key, _ := c.Key(r.Event) // a record need not reach the operator by itself
+		own, _ := c.Key(r.Event) // a record need not reach the operator by itself
 		moments = append(moments, reports.Moment{
-			At: r.At, Kind: reports.Record, Item: key.Shown, Text: fmt.Sprintf("%d: %s", i, c.Show(r.Event)),
+			At: r.At, Kind: reports.Record, Item: own.Shown, Text: fmt.Sprintf("%d: %s", i, c.Show(r.Event)),
 		})
 	}
 	slices.SortStableFunc(moments, func(a, b reports.Moment) int { return cmp.Compare(a.At, b.At) })
@@ -83,6 +82,5 @@ func (c *checked) timeline(records []record, transcript *host.Transcript) []repo
 		moments[i].Clock = "+" + display.Millis(moments[i].At-records[0].At)
 	}
 	moments[0].Clock = time.UnixMilli(moments[0].At).UTC().Format("2006-01-02 15:04:05.000")
-	return verdict.Abridge(len(moments), func(i int) bool { return i < mostLines },
-		func(i int) reports.Moment { return moments[i] })
+	return operator.Abridge(moments, key)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -31,6 +32,9 @@ func Replay(ctx context.Context, o Options, files []string) (*reports.Result, er
 		if n := saved.Job.Arguments; n != len(o.Args) {
 			result.Notes = append(result.Notes, fmt.Sprintf(
 				"%s was found with %d of the job's arguments, and %d are given after --", files[i], n, len(o.Args)))
+		}
+		if err := saved.findJars(o, filepath.Dir(files[i])); err != nil {
+			return nil, fmt.Errorf("%s: %w", files[i], err)
 		}
 		check, err := replay(ctx, saved.complete(o), saved, files[i], result)
 		if err != nil {

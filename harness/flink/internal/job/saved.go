@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -126,6 +127,25 @@ func loadSaved(path string) (*savedCase, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return &saved, nil
+}
+
+// findJars looks in dir, beside the finding, for the jars that are no longer where they
+// were, as on another machine.
+func (c *savedCase) findJars(given Options, dir string) error {
+	for _, jar := range []struct {
+		flag, given string
+		saved       *string
+	}{{"jar", given.Jar, &c.Job.Jar}, {"baseline", given.Baseline, &c.Job.Baseline}} {
+		if _, err := os.Stat(*jar.saved); err == nil || jar.given != "" || *jar.saved == "" {
+			continue
+		}
+		beside := filepath.Join(dir, filepath.Base(*jar.saved))
+		if _, err := os.Stat(beside); err != nil {
+			return fmt.Errorf("it was found with %s, which is not here; name that jar with --%s", *jar.saved, jar.flag)
+		}
+		*jar.saved = beside
+	}
+	return nil
 }
 
 // complete fills in the options that the user has not given.

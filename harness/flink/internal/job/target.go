@@ -75,7 +75,7 @@ func (t *target) key(k host.Key) operator.Key {
 
 // show makes the job's text fit for a message.
 func (t *target) show(text string, most int) string {
-	return display.Printable(fmt.Sprintf("%.*s", most, t.jar.mask.Secrets(text)))
+	return display.Shorten(t.jar.mask.Secrets(text), most)
 }
 
 var errNoKey = errors.New("the record alone does not reach the operator")
@@ -150,7 +150,7 @@ func (t *target) Locate(v *verdict.Violation) {
 	}
 	v.Where = strings.TrimSuffix(where+", "+v.Where, ", ")
 	for _, s := range t.jar.states[t.index] {
-		if v.State == fmt.Sprintf("%.80q", s.Name) && s.DeclaredAt != "" {
+		if v.State == display.Quote(s.Name) && s.DeclaredAt != "" {
 			v.State += ", declared at " + s.DeclaredAt
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/keystress/keystress/harness/flink/internal/host"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
 )
@@ -52,7 +53,7 @@ func (s *Subject) unmatchedState() (violations []*verdict.Violation) {
 		switch now := s.jar.withID(old.ID); {
 		case now < 0:
 			v.Problem = "the new version has no operator for the old one's state, so Flink refuses its savepoint"
-			v.State = fmt.Sprintf("%.80q", s.baseline.states[i][0].Name)
+			v.State = display.Quote(s.baseline.states[i][0].Name)
 			v.Detail = lostIDAdvice(old)
 		case old.MaxParallelism > 0 && s.jar.Operators[now].MaxParallelism > 0 &&
 			old.MaxParallelism != s.jar.Operators[now].MaxParallelism:

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/keystress/keystress/internal/check/model"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/hazard"
 	"github.com/keystress/keystress/internal/probe"
 	"github.com/keystress/keystress/internal/script"
@@ -36,7 +37,7 @@ type loop struct {
 func declarations(c *script.Case) (states []probe.Declaration) {
 	for _, s := range c.States {
 		states = append(states, probe.Declaration{
-			Name: s.Name, Kind: s.Kind, TTL: probe.TTL(s.TTL), ShowField: quote[[]byte], ShowValue: showValue,
+			Name: s.Name, Kind: s.Kind, TTL: probe.TTL(s.TTL), ShowField: display.Quote[[]byte], ShowValue: showValue,
 		})
 	}
 	return states
@@ -72,7 +73,7 @@ func showValue(data []byte) string {
 func (k *keyChecker) begin(index int, caller script.Caller) {
 	step := &k.c.Steps[index]
 	if k.model == nil {
-		k.model = model.New(k.states, quote[[]byte])
+		k.model = model.New(k.states, display.Quote[[]byte])
 	}
 	if k.recorder != nil {
 		from := int64(math.MinInt64)
@@ -115,9 +116,7 @@ func (k *keyChecker) fail(v *verdict.Violation) error {
 // call is a [script.Caller] that checks the answer.
 func (k *keyChecker) call(c script.Call) (script.Answer, error) {
 	k.progress.Add(1)
-	line := k.recorder.start(k, c)
-	answer, err := k.caller(c)
-	k.recorder.finish(line, c, answer, err)
+	answer, err := k.recorder.call(&k.c.Steps[k.index], len(k.loops), c, k.caller)
 	if err != nil {
 		return answer, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/internal/check"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/hazard"
 	"github.com/keystress/keystress/internal/probe"
 	"github.com/keystress/keystress/internal/script"
@@ -40,6 +41,8 @@ type Options struct {
 	Patience time.Duration
 	// Narrate asks for a timeline.
 	Narrate bool
+	// Expected, if set, is the violation that the timeline is for. A very long case must know it beforehand.
+	Expected *verdict.Violation
 }
 
 // An Outcome is what a case showed.
@@ -118,7 +121,7 @@ func newCaseRun(c *script.Case, options Options) *caseRun {
 	r := &caseRun{Options: options, c: c, states: declarations(c), injector: injector{failure: c.Fail}}
 	r.checkers = newKeyCheckers(r)
 	if options.Narrate {
-		r.recorder = &recorder{c: c}
+		r.recorder = &recorder{names: newNames(c), c: c, expected: options.Expected}
 	}
 	return r
 }
@@ -188,13 +191,13 @@ func (r *caseRun) handle(index int, call script.Caller) error {
 	defer k.end()
 	err := script.Execute(r.c, step, k.call, func(s *script.Step) { r.compared.Store(s, nil) })
 	if wrong, ok := errors.AsType[*script.WrongAnswer](err); ok {
+		state := r.c.States[wrong.Step.State]
+		want, got := display.Contrast(wrong.Step.Want, wrong.Got, 300)
 		err = k.fail(&verdict.Violation{
 			Promise: promise.ModelAgreement, Problem: fmt.Sprintf("%s did not give what the case wants", wrong.Step.Op),
-			State: fmt.Sprintf("%.80q", r.c.States[wrong.Step.State].Name), Key: quote(step.Key),
-			Expected: fmt.Sprintf("%.300s", wrong.Step.Want), Actual: fmt.Sprintf("%.300s", wrong.Got),
+			State: display.Quote(state.Name), Declared: display.Declared(state.Kind, state.TTL.Millis),
+			Key: display.Quote(step.Key), Expected: want, Actual: got,
 		})
 	}
 	return err
 }
-
-func quote[T string | []byte](text T) string { return fmt.Sprintf("%.40q", text) }

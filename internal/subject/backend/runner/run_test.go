@@ -76,3 +76,26 @@ func TestTheTimelineOfALongCaseAccountsForEveryCall(t *testing.T) {
 		t.Errorf("%d calls in %v", calls, outcome.Timeline)
 	}
 }
+
+func TestAnAbridgedTimelineKeepsTheFailingKeysLines(t *testing.T) {
+	c := &script.Case{States: []script.State{{Name: "s", Kind: probe.MapKind}}}
+	for i := range 300 {
+		step := script.Step{At: int64(i), Key: fmt.Sprint("other", i), Op: script.Put, Field: "x"}
+		switch i {
+		case 100:
+			step.Key, step.Value = "failing", 7
+		case 150:
+			step.Op = script.Flush
+		case 299:
+			step.Key, step.Op, step.Want = "failing", script.Get, "8"
+		}
+		c.Steps = append(c.Steps, step)
+	}
+	outcome, err := runner.Run(t.Context(), c, runner.Options{Backend: memory.Open, Narrate: true})
+	told := fmt.Sprint(outcome.Timeline)
+	for _, want := range []string{`key "failing", map["x"], no TTL put 7`, "flush: ", "get gives 7", "more)"} {
+		if !strings.Contains(told, want) || len(outcome.Timeline) > 50 {
+			t.Fatalf("want a short timeline with %q, got %v and %s", want, err, told)
+		}
+	}
+}

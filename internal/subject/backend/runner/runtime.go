@@ -20,12 +20,14 @@ func (r *caseRun) runOnRuntime(ctx context.Context) (total check.Report, _ error
 		options.Tap = r.recorder.tap
 	}
 	store := new(checkpoint.Memory)
-	for _, segment := range r.c.Segments() {
+	segments := r.c.Segments()
+	for i, segment := range segments {
 		job := r.c.Job(segment, r.injector.wrap(r.Backend), r.handle)
 		job.Resources.Dir = r.Dir
 		job.Checkpoints.Store = store
 		if options.From != nil {
 			job.Restore = bytes.NewReader(store.Latest())
+			r.recorder.restore(segments[i-1], segment)
 		}
 		r.lostFrom = segment.Saved
 		options.Until = int64(segment.Saved)
@@ -52,7 +54,8 @@ func (r *caseRun) runOnRuntime(ctx context.Context) (total check.Report, _ error
 
 // handleLost runs a step that a restore will undo. It is checked when it is run again.
 func (r *caseRun) handleLost(step *script.Step, call script.Caller) error {
-	err := script.Execute(r.c, step, call, nil)
+	recorded := func(c script.Call) (script.Answer, error) { return r.recorder.call(step, 0, c, call) }
+	err := script.Execute(r.c, step, recorded, nil)
 	if _, wrong := errors.AsType[*script.WrongAnswer](err); wrong {
 		return nil
 	}

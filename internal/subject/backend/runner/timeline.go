@@ -2,12 +2,14 @@ package runner
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/keystress/keystress/internal/check"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/probe"
 	"github.com/keystress/keystress/internal/script"
 	"github.com/keystress/keystress/internal/verdict"
@@ -16,11 +18,12 @@ import (
 
 // A recorder collects the timeline of a case. The methods of a nil recorder do nothing.
 type recorder struct {
-	c *script.Case
+	names
+	c        *script.Case
+	expected *verdict.Violation
 
 	mu      sync.Mutex
 	moments []*reports.Moment
-	dropped int // from the middle of a long case
 }
 
 // A long case keeps this many of its first moments, and at least as many of its last.
@@ -31,27 +34,21 @@ func (r *recorder) add(m reports.Moment) *reports.Moment {
 	defer r.mu.Unlock()
 	r.moments = append(r.moments, &m)
 	if len(r.moments) == 3*keptMoments {
-		r.moments = slices.Delete(r.moments, keptMoments, 2*keptMoments)
-		r.dropped += keptMoments
+		var middle []*reports.Moment
+		for _, kept := range abridge(r.moments[keptMoments:2*keptMoments], r.expected) {
+			middle = append(middle, &kept)
+		}
+		r.moments = slices.Replace(r.moments, keptMoments, 2*keptMoments, middle...)
 	}
 	return &m
-}
-
-func (r *recorder) item(key []byte, state script.State, field *string) string {
-	name := fmt.Sprintf("%s %.40s", quote(key), state.Name)
-	if field != nil && state.Kind == probe.MapKind {
-		name += "[" + quote(*field) + "]"
-	}
-	return name
 }
 
 // expiries records a key's items that have expired since its last record.
 func (r *recorder) expiries(k *keyChecker, from, to int64) {
 	k.model.Expired(from, to, func(state int, field string, deadline int64) {
-		ttl := r.c.States[state].TTL.Millis
 		r.add(reports.Moment{
-			At: deadline, Kind: reports.Expired, Item: r.item(k.key, r.c.States[state], &field),
-			Text: fmt.Sprintf("its TTL of %d ms is over", ttl),
+			At: deadline, Kind: reports.Expired, Item: r.item(k.key, state, &field),
+			Text: "its TTL is over",
 		})
 	})
 }
@@ -63,23 +60,60 @@ func (r *recorder) tap(record check.Record, a *probe.Access) {
 	}
 	name := record.Subtask.Declarations()[a.State].Name
 	hasName := func(state script.State) bool { return state.StoredName() == name }
-	state := r.c.States[slices.IndexFunc(r.c.States, hasName)]
+	state := slices.IndexFunc(r.c.States, hasName)
 	m := reports.Moment{
-		At: a.Now, Kind: reports.Swept, Item: r.item(a.Key, state, new(string(a.Field))), Text: "removed by cleanup",
+		At: a.Now, Kind: reports.Swept, Text: "removed by cleanup",
+		Item: r.item(a.Key, state, new(string(a.Field))),
 	}
 	if a.Op == probe.OpFireTimer {
 		m.Kind = reports.Other
-		m.Text = fmt.Sprintf("the timer for %d fires", a.Timer)
+		m.Text = fmt.Sprintf("the timer for %d ms fires", a.Timer)
 	}
 	r.add(m)
 }
 
+// restored starts the text of a restore, which takes the clock back to its checkpoint.
+const restored = "the job is restored from "
+
+// restore records that a segment goes on from the checkpoint of the one before.
+func (r *recorder) restore(before, after script.Segment) {
+	if r == nil {
+		return
+	}
+	text := restored + "a checkpoint that is taken now"
+	if before.Saved < before.To {
+		text = restored + "that checkpoint, and does the steps since then again"
+	}
+	if after.Parallelism != before.Parallelism {
+		text += fmt.Sprint(", at parallelism ", after.Parallelism)
+	}
+	r.add(reports.Moment{At: r.c.Steps[before.To-1].At, Kind: reports.Other, Text: text})
+}
+
+// explained has the words for the ops that name no state.
+var explained = map[script.Op]string{
+	script.Tick:        "the clock moves on",
+	script.Sweep:       "cleanup sweeps all that has expired",
+	script.FindExpired: "cleanup finds what has expired",
+	script.DeleteFound: "cleanup deletes what it has found",
+	script.Flush:       "flush: the cache is written to the store, and emptied",
+	script.Checkpoint:  "a checkpoint is taken",
+}
+
+// call makes and records a call of a step, inside so many loops.
+func (r *recorder) call(step *script.Step, loops int, c script.Call, caller script.Caller) (script.Answer, error) {
+	line := r.start(step, loops, c)
+	answer, err := caller(c)
+	r.finish(line, step, c, answer, err)
+	return answer, err
+}
+
 // start records a call before it is made, in case it never returns.
-func (r *recorder) start(k *keyChecker, c script.Call) *reports.Moment {
-	if r == nil || c.Op == script.CloseLoop {
+func (r *recorder) start(step *script.Step, loops int, c script.Call) *reports.Moment {
+	if r == nil || c.Op == script.CloseLoop || c.Op == script.Restore || c.Op == script.Rescale {
 		return nil
 	}
-	m := reports.Moment{At: r.c.Steps[k.index].At, Kind: reports.Other, Text: string(c.Op)}
+	m := reports.Moment{At: step.At, Kind: reports.Other, Text: cmp.Or(explained[c.Op], string(c.Op))}
 	var field *string
 	switch c.Op {
 	case script.Put, script.Set, script.Add, script.SetTimer:
@@ -96,8 +130,6 @@ func (r *recorder) start(k *keyChecker, c script.Call) *reports.Moment {
 	case script.DeleteTimer:
 		m.Kind = reports.Removed
 		m.Text = fmt.Sprint(m.Text, " ", c.Values[0])
-	case script.Rescale:
-		m.Text += fmt.Sprint(" to parallelism ", r.c.Steps[k.index].Parallelism)
 	case script.Clear:
 		m.Kind = reports.Removed
 	case script.Get, script.Contains:
@@ -109,23 +141,29 @@ func (r *recorder) start(k *keyChecker, c script.Call) *reports.Moment {
 		m.Text = "loop over the " + strings.TrimPrefix(m.Text, "open-")
 	}
 	if c.Op.OnState() {
-		m.Item = r.item(k.key, r.c.States[c.State], field)
+		m.Item = r.item([]byte(step.Key), c.State, field)
 	}
-	m.Text = strings.Repeat("· ", len(k.loops)) + m.Text
+	m.Text = strings.Repeat("· ", loops) + m.Text
 	return r.add(m)
 }
 
-func (r *recorder) finish(m *reports.Moment, c script.Call, a script.Answer, err error) {
-	if m == nil || m.Kind != reports.Read || err != nil {
+func (r *recorder) finish(m *reports.Moment, step *script.Step, c script.Call, a script.Answer, err error) {
+	if m == nil || m.Kind != reports.Read {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	wrong, isViolation := errors.AsType[*verdict.Violation](err)
 	switch {
+	case isViolation:
+		m.Text += " gives " + cmp.Or(wrong.Actual, "a wrong answer")
+	case err != nil:
+		m.Text += " fails"
 	case c.Op != script.Next:
-		m.Text += fmt.Sprintf(" gives %.80s", a.Spell(r.c.States[c.State].Kind, c.Op))
+		answer := a.Spell(r.c.States[c.State].Kind, c.Op)
+		m.Text += " gives " + display.Shorten(strings.Replace(answer, "null", "absent", 1), 120)
 	case a.Found:
-		m.Item += "[" + quote(a.Field) + "]"
+		m.Item = r.item([]byte(step.Key), c.State, &a.Field)
 		m.Text += " reaches it"
 	default:
 		m.Text += " ends the loop"
@@ -139,47 +177,78 @@ func (r *recorder) timeline(v *verdict.Violation) []reports.Moment {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var short []reports.Moment
-	if r.dropped == 0 {
-		short = keepEnds(summarize(r.moments), 12, 28)
-	} else {
-		rest := r.moments[keptMoments:]
-		gap := verdict.Gap(*rest[0], r.dropped)
-		first := keepEnds(summarize(r.moments[:keptMoments]), 10, 1)
-		short = slices.Concat(first, []reports.Moment{gap}, keepEnds(summarize(rest), 1, 26))
-	}
-	end := reports.Moment{Kind: reports.Broken, Text: v.Promise.Statement()}
+	short := abridge(r.moments, v)
+	end := reports.Moment{Kind: reports.Broken, Text: v.Problem}
 	if len(short) > 0 {
 		end.At = short[len(short)-1].At
 	}
 	return append(short, end)
 }
 
-// summarize puts moments in order, and shortens each stretch of similar ones.
-func summarize(moments []*reports.Moment) []reports.Moment {
-	var all []reports.Moment
-	for _, m := range moments {
-		all = append(all, *m)
+// abridge puts moments in order, and keeps those that bear most on a violation, which may be nil.
+func abridge(recorded []*reports.Moment, v *verdict.Violation) []reports.Moment {
+	const most = 40
+	var moments []reports.Moment
+	for _, m := range recorded {
+		moments = append(moments, *m)
 	}
-	// An item expires before anything else happens at that instant.
-	rank := map[reports.MomentKind]int{reports.Expired: -1}
-	slices.SortStableFunc(all, func(a, b reports.Moment) int {
-		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(rank[a.Kind], rank[b.Kind]))
-	})
-	var short []reports.Moment
-	for len(all) > 0 {
-		n := 1
-		for n < len(all) && all[n].At == all[0].At && (all[n].Kind == all[0].Kind || n > 16) {
-			n++
+	sortByTime(moments)
+	v = cmp.Or(v, new(verdict.Violation))
+	routine := repetitions(moments)
+	return verdict.Abridge(moments, most, func(i int) verdict.Relevance {
+		m := moments[i]
+		sameKey := strings.HasPrefix(m.Item, keyLabel(v.Key))
+		switch {
+		case i >= len(moments)-3:
+			return verdict.Final
+		case sameKey && v.Field != "" && strings.Contains(m.Item, "["+v.Field+"]"):
+			return verdict.Decisive
+		case routine[i]:
+			return verdict.Routine
+		case m.Item == "" && m.Text != explained[script.Tick]:
+			return verdict.Decisive
+		case sameKey:
+			return verdict.SameKey
 		}
-		short = append(short, keepEnds(all[:n], 2, 3)...)
-		all = all[n:]
-	}
-	return short
+		return verdict.Unrelated
+	})
 }
 
-// keepEnds abridges moments to the first and last few.
-func keepEnds(moments []reports.Moment, first, last int) []reports.Moment {
-	keep := func(i int) bool { return i < first || i >= len(moments)-last }
-	return verdict.Abridge(len(moments), keep, func(i int) reports.Moment { return moments[i] })
+// sortByTime moves no moment past a restore.
+func sortByTime(moments []reports.Moment) {
+	// An item expires before anything else happens at that instant.
+	rank := map[reports.MomentKind]int{reports.Expired: -1}
+	for len(moments) > 0 {
+		n := slices.IndexFunc(moments, func(m reports.Moment) bool { return strings.HasPrefix(m.Text, restored) })
+		if n < 0 {
+			n = len(moments)
+		}
+		slices.SortStableFunc(moments[:n], func(a, b reports.Moment) int {
+			return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(rank[a.Kind], rank[b.Kind]))
+		})
+		moments = moments[min(n+1, len(moments)):]
+	}
+}
+
+// repetitions marks the inside of each long stretch of like moments, as of a fill or a
+// loop: those that do the same few things to one key at one instant.
+func repetitions(moments []reports.Moment) []bool {
+	const long, ends, longestRound = 16, 2, 4
+	shapes := make([]string, len(moments))
+	for i, m := range moments {
+		shapes[i], _, _ = strings.Cut(m.Item, "[")
+		shapes[i] = fmt.Sprint(m.At, m.Kind, shapes[i])
+	}
+	inside := make([]bool, len(moments))
+	for round := 1; round <= longestRound; round++ {
+		for start, end := 0, 0; start < len(shapes); start = end - round + 1 {
+			for end = start + round; end < len(shapes) && shapes[end] == shapes[end-round]; {
+				end++
+			}
+			for i := start + ends; end-start > long && i < end-ends; i++ {
+				inside[i] = true
+			}
+		}
+	}
+	return inside
 }

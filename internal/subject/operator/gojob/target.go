@@ -9,6 +9,7 @@ import (
 
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/internal/check"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/hazard"
 	"github.com/keystress/keystress/internal/subject/operator"
 	"github.com/keystress/keystress/internal/verdict"
@@ -87,7 +88,7 @@ func (t *Target[In, K, Out]) Time(event In) (at int64, ok bool) {
 }
 
 // Show implements [operator.Target].
-func (*Target[In, K, Out]) Show(event In) string { return printer.Sprintf("%v", event) }
+func (*Target[In, K, Out]) Show(event In) string { return display.Value(event) }
 
 // Progress implements [operator.Target].
 func (t *Target[In, K, Out]) Progress() int64 { return t.progress.Load() }

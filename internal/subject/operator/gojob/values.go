@@ -25,14 +25,14 @@ func exact[T any](value T) string { return nilAsEmpty.Replace(printer.Sprintf("%
 // show returns a value for a message, with a string in quotes.
 func show[T any](value T) string {
 	if reflect.ValueOf(value).Kind() == reflect.String {
-		return fmt.Sprintf("%.80q", fmt.Sprint(value))
+		return display.Quote(fmt.Sprint(value))
 	}
-	return display.Printable(fmt.Sprintf("%.200s", printer.Sprintf("%v", value)))
+	return display.Shorten(display.Value(value), 200)
 }
 
 // render returns a value as an output with no origin.
 func render[Out any](value Out) operator.Output {
-	return operator.Output{Exact: exact(value), Shown: printer.Sprintf("%v", value)}
+	return operator.Output{Exact: exact(value), Shown: display.Value(value)}
 }
 
 // copyOf returns a deep copy, unexported fields included.

@@ -181,10 +181,24 @@ func (c *Call) show(e Entry) string {
 	return scenario.Quote(e.Key) + "=" + scenario.Quote(e.Value)
 }
 
-// Timeline shows the last of the calls, which are in order of their start.
-// The relevant ones are shown however early they were.
+// Timeline tells calls, which are in order of their start. Of many it keeps the relevant
+// ones, then those on the same keys and those that concern all keys.
 func Timeline(calls []*Call, relevant ...*Call) []reports.Moment {
-	const most = 12
-	keep := func(i int) bool { return i >= len(calls)-most || slices.Contains(relevant, calls[i]) }
-	return verdict.Abridge(len(calls), keep, func(i int) reports.Moment { return calls[i].moment() })
+	const most = 16
+	moments := make([]reports.Moment, len(calls))
+	for i, c := range calls {
+		moments[i] = c.moment()
+	}
+	return verdict.Abridge(moments, most, func(i int) verdict.Relevance {
+		c := calls[i]
+		switch {
+		case i == len(calls)-1 || slices.Contains(relevant, c):
+			return verdict.Final
+		case c.Op == scenario.Open || c.Op == scenario.Compact:
+			return verdict.Decisive
+		case slices.ContainsFunc(relevant, func(r *Call) bool { return r != nil && r.Key == c.Key }):
+			return verdict.SameKey
+		}
+		return verdict.Unrelated
+	})
 }

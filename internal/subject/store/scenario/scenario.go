@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/keystress/keystress/internal/display"
 )
 
 // A Case is what is done to one fresh store between opening and closing it.
@@ -236,10 +238,4 @@ func (c Case) describe(s Step) string {
 }
 
 // Quote makes a key or a value fit to print, and cuts the middle out of a long one.
-func Quote(text string) string {
-	const end = 10
-	if len(text) > 3*end {
-		text = text[:end] + "..." + text[len(text)-end:]
-	}
-	return strconv.Quote(text)
-}
+func Quote(text string) string { return display.Quote(text) }
