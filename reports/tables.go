@@ -77,6 +77,9 @@ func changeTable(c *figures.Comparison) Table {
 		Title:  "Old against new",
 		Header: []string{"benchmark", "metric", "old", "new", "change", "interval", "limit", "p", "outcome"},
 	}
+	if slices.ContainsFunc(c.Changes, func(change figures.Change) bool { return change.Paired }) {
+		t.Title += ", with each change as the median of pairs of runs"
+	}
 	for i, change := range c.Changes {
 		m, cell := change.Metric, change.Cell
 		if i > 0 && c.Changes[i-1].Cell == cell {

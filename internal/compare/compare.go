@@ -65,6 +65,7 @@ func (r rules) judge(older, newer *reports.Result) *reports.Result {
 	g.verdicts(older, newer)
 	g.circumstances(older, newer)
 	g.cells(cellsOf(older), cellsOf(newer))
+	g.regressions()
 	g.conclude()
 	// These have been judged, with doubts of their own.
 	g.Promises, g.Witnesses = newer.Promises, newer.Witnesses
@@ -76,6 +77,17 @@ type gate struct {
 	*reports.Result
 	rules            rules
 	failures, doubts []string
+}
+
+// regressions adds the metrics that are worse to the failures, the worst first.
+func (g *gate) regressions() {
+	changes := slices.Clone(g.Comparison.Changes)
+	slices.SortStableFunc(changes, func(a, b figures.Change) int { return cmp.Compare(severity(b), severity(a)) })
+	for _, change := range changes {
+		if change.Outcome == figures.Worse {
+			g.failures = append(g.failures, change.String())
+		}
+	}
 }
 
 // conclude gives the comparison its verdict. The doubts that are not its reason become notes.
@@ -193,8 +205,6 @@ func (g *gate) cell(before, after *figures.Cell) {
 		change := m.change(before, after, g.rules)
 		g.Comparison.Changes = append(g.Comparison.Changes, change)
 		switch change.Outcome {
-		case figures.Worse:
-			g.failures = append(g.failures, change.String())
 		case figures.Noisy:
 			g.doubt(change.String() + ", which is too noisy to rule out a regression of " +
 				display.Percent(change.Threshold) + "; try more repeats, more events or a quieter machine")

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"golang.org/x/perf/benchmath"
@@ -69,13 +70,13 @@ func (m metric) change(before, after *figures.Cell, r rules) figures.Change {
 	}
 	old, latest := sorted(c.Old.Samples), sorted(c.New.Samples)
 	c.P = benchmath.AssumeNothing.Compare(old, latest).P
-	paired := r.paired && len(old.Values) == len(latest.Values)
-	if paired {
+	c.Paired = r.paired && len(old.Values) == len(latest.Values)
+	if c.Paired {
 		// Pairs tell more under drift, and less without. Trying both doubles p.
 		delta, p := pairedChange(c.Old.Samples, c.New.Samples)
 		c.Delta, c.P = delta, min(1, 2*min(c.P, p))
 	}
-	c.Interval = changeInterval(c.Old.Samples, c.New.Samples, paired, r.risk())
+	c.Interval = changeInterval(c.Old.Samples, c.New.Samples, c.Paired, r.risk())
 	significant := r.significant(c.P) || !overlap(old.Values, latest.Values)
 	switch {
 	case significant && m.exceeds(c, c.Delta):
@@ -94,6 +95,12 @@ func (m metric) change(before, after *figures.Cell, r rules) figures.Change {
 func (m metric) exceeds(c figures.Change, delta float64) bool {
 	loss := delta * m.worse
 	return loss > c.Threshold && loss*c.Old.Median >= m.resolution
+}
+
+// severity measures a regression in multiples of its threshold, by which different metrics can be compared.
+func severity(c figures.Change) float64 {
+	const leastThreshold = 0.001 // one of 0 would make all regressions alike
+	return math.Abs(c.Delta) / max(c.Threshold, leastThreshold)
 }
 
 // mayExceed reports whether the samples leave room for a regression.

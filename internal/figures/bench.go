@@ -107,10 +107,12 @@ type Change struct {
 	Old    Estimate `json:"old"`
 	New    Estimate `json:"new"`
 	// Delta is the change of the median, and Threshold the most that is
-	// tolerated, both as shares of the old median. If the builds' repeats
-	// alternated, Delta is the median change within a pair of them.
+	// tolerated, both as shares of the old median.
 	Delta     float64 `json:"delta"`
 	Threshold float64 `json:"threshold"`
+	// Paired is set if the builds' repeats alternated. Delta is then the median of the
+	// changes within each pair of them, and need not be that from Old to New.
+	Paired bool `json:"paired,omitempty"`
 	// Interval bounds the true change. With too few samples there is none.
 	Interval *Interval `json:"interval,omitempty"`
 	// P is the chance of samples this far apart, if nothing has changed.

@@ -31,8 +31,12 @@ func (m Metric) Summary(e Estimate) string {
 
 func (c Change) String() string {
 	m := c.Metric
-	text := fmt.Sprintf("%s of %s went from %s to %s (%+.1f%%)",
-		m, c.Cell, m.Format(c.Old.Median), m.Format(c.New.Median), 100*c.Delta)
+	change := fmt.Sprintf("%+.1f%%", 100*c.Delta)
+	if c.Paired {
+		change += fmt.Sprintf(" as the median of %d pairs of runs", len(c.New.Samples))
+	}
+	text := fmt.Sprintf("%s of %s went from %s to %s (%s)",
+		m, c.Cell, m.Format(c.Old.Median), m.Format(c.New.Median), change)
 	if c.Outcome == Noisy && c.Interval != nil {
 		text += " with an interval of " + c.Interval.String()
 	}

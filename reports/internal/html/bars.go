@@ -111,9 +111,9 @@ func (s *spread) fit() {
 	}
 }
 
-func (p *page) spreads() (all []spread) {
+func (p *page) spreads() (all spreads) {
 	if r := p.Result; r.Comparison != nil {
-		all = oldAndNew(r.Comparison)
+		all = oldAndNew(first(p, r.Comparison.Changes, maxRows))
 	} else if r.Bench != nil {
 		all = byWorkload(first(p, r.Bench.Cells, maxRows))
 	}
@@ -123,26 +123,35 @@ func (p *page) spreads() (all []spread) {
 	return all
 }
 
-func oldAndNew(comparison *figures.Comparison) (all []spread) {
-	for _, c := range comparison.Changes {
+func oldAndNew(changes []figures.Change) (all spreads) {
+	for _, c := range changes {
 		if c.Metric == figures.Throughput {
-			s := spread{Title: c.Cell}
-			s.add("old", "old", c.Old)
+			s, label := all.of(c.Cell)
+			s.add(strings.TrimPrefix(label+": old", ": "), "old", c.Old)
 			s.add("new", string(c.Outcome), c.New)
-			all = append(all, s)
 		}
 	}
 	return all
 }
 
-func byWorkload(cells []figures.Cell) (all []spread) {
+func byWorkload(cells []figures.Cell) (all spreads) {
 	for _, c := range cells {
-		workload, rest, _ := strings.Cut(c.Name, "/")
-		if len(all) == 0 || all[len(all)-1].Title != workload {
-			all = append(all, spread{Title: workload})
-		}
-		label := strings.NewReplacer("backend=", "", "checked=true", "checked", "=", " ", "/", ", ").Replace(rest)
-		all[len(all)-1].add(label, "", c.Throughput)
+		s, label := all.of(c.Name)
+		s.add(label, "", c.Throughput)
 	}
 	return all
+}
+
+// spreads have one spread for each workload, so that its backends share a scale.
+type spreads []spread
+
+// of returns the spread for a cell, and the cell's label in it.
+func (all *spreads) of(cell string) (_ *spread, label string) {
+	workload, rest, _ := strings.Cut(cell, "/")
+	i := slices.IndexFunc(*all, func(s spread) bool { return s.Title == workload })
+	if i < 0 {
+		i = len(*all)
+		*all = append(*all, spread{Title: workload})
+	}
+	return &(*all)[i], strings.NewReplacer("backend=", "", "checked=true", "checked", "=", " ", "/", ", ").Replace(rest)
 }

@@ -17,17 +17,47 @@ import (
 // labels are HTML, so that they keep their size on a narrow screen.
 type chart struct {
 	Title string
-	// Y is read from the top, and X from the left, evenly spaced.
-	X, Y  []string
+	X, Y  []tick
 	Lines []chartLine
 }
 
-type chartLine struct{ Name, Points string }
+// A chartLine has, for the readout, the place and the value of each point as text. "|" separates those.
+type chartLine struct{ Name, Points, Places, Values string }
 
 // A curve is a line before it is scaled.
 type curve struct {
 	name   string
 	points [][2]float64
+	// from, if set, is where the first value is drawn back to, so that even one makes a line.
+	from *float64
+}
+
+func (c curve) highest() (highest float64) {
+	for _, p := range c.points {
+		highest = max(highest, p[1])
+	}
+	return highest
+}
+
+func plot(title string, x, y scale, curves ...curve) chart {
+	c := chart{Title: title, X: x.ticks, Y: y.ticks}
+	for _, curve := range curves {
+		var points, places, values []string
+		add := func(atX, atY float64, place, value string) {
+			points = append(points, fmt.Sprintf("%.2f,%.1f", x.at(atX), 100-y.at(atY)))
+			places, values = append(places, place), append(values, value)
+		}
+		if curve.from != nil {
+			add(*curve.from, curve.points[0][1], "", "")
+		}
+		for _, p := range curve.points {
+			add(p[0], p[1], x.format(p[0]), y.format(p[1]))
+		}
+		c.Lines = append(c.Lines, chartLine{
+			curve.name, strings.Join(points, " "), strings.Join(places, "|"), strings.Join(values, "|"),
+		})
+	}
+	return c
 }
 
 // A quantity gives a point from a sample and the one before it, or NaN for none.
@@ -54,7 +84,7 @@ func latency(name string, of func(reports.Sample) time.Duration) quantity {
 	return quantity{name, func(_, s reports.Sample) float64 { return cmp.Or(float64(of(s)), math.NaN()) }}
 }
 
-func charts(r *reports.Run) (all []chart) {
+func charts(r *reports.Run, cores int) (all []chart) {
 	type sample = reports.Sample
 	add := func(title string, y axis, quantities ...quantity) {
 		if c := overTime(title, r.Series, y, quantities); len(c.Lines) > 0 {
@@ -65,8 +95,10 @@ func charts(r *reports.Run) (all []chart) {
 		axis{display.Count, 1000}, rate("events a second", func(s sample) float64 { return float64(s.Events) }))
 	add("Latency", axis{display.Nanoseconds, 1000},
 		latency("p50", func(s sample) time.Duration { return s.P50 }),
-		latency("p99", func(s sample) time.Duration { return s.P99 }),
-		latency("max", func(s sample) time.Duration { return s.Max }))
+		latency("p99", func(s sample) time.Duration { return s.P99 }))
+	// On the same chart it would cover p99, or press it flat.
+	add("Slowest event", axis{display.Nanoseconds, 1000},
+		latency("max latency", func(s sample) time.Duration { return s.Max }))
 	add("State", axis{display.Count, 1000}, level("items stored", func(s sample) int64 { return s.Items }))
 	add("Expiry", axis{display.Count, 1000},
 		rate("expired items swept a second", func(s sample) float64 { return float64(s.Expired) }))
@@ -74,76 +106,42 @@ func charts(r *reports.Run) (all []chart) {
 		level("resident", func(s sample) int64 { return s.ResidentBytes }),
 		level("Go heap", func(s sample) int64 { return s.HeapBytes }),
 		level("on disk", func(s sample) int64 { return s.DiskBytes }))
-	add("Garbage collection",
-		axis{display.Percent, 1000}, rate("share of a core", func(s sample) float64 { return s.GCSeconds }))
+	if c := overSeconds("Garbage collection", axis{display.Percent, 1000}, gcCurve(r.Series, cores)); c.Lines != nil {
+		all = append(all, c)
+	}
 	return all
-}
-
-// An axis shows values from 0, in units that grow by a factor, such as 1024.
-type axis struct {
-	format func(float64) string
-	factor float64
-}
-
-const intervals = 4
-
-// labels returns round labels that cover most, and the value of the last.
-func (a axis) labels(most float64) (labels []string, top float64) {
-	unit := math.Pow(a.factor, math.Floor(math.Log(most)/math.Log(a.factor)))
-	decade := unit * math.Pow(10, math.Floor(math.Log10(most/unit/intervals)))
-	for _, step := range []float64{1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10} {
-		top = step * decade * intervals
-		if top >= most {
-			break
-		}
-	}
-	for i := range intervals + 1 {
-		labels = append(labels, a.format(top*float64(i)/intervals))
-	}
-	return labels, top
 }
 
 func overTime(title string, series []reports.Sample, y axis, quantities []quantity) chart {
 	var curves []curve
-	var most float64
 	for _, q := range quantities {
-		if c, highest := trace(series, q); highest > 0 {
-			curves, most = append(curves, c), max(most, highest)
-		}
+		curves = append(curves, trace(series, q))
 	}
-	c := chart{Title: title}
-	if len(curves) == 0 {
-		return c
-	}
-	end := series[len(series)-1].Seconds
-	for i := range intervals + 1 {
-		c.X = append(c.X, display.Count(end*float64(i)/intervals)+" s")
-	}
-	c.Y, most = y.labels(most)
-	slices.Reverse(c.Y)
-	for _, curve := range curves {
-		var points strings.Builder
-		for _, p := range curve.points {
-			fmt.Fprintf(&points, "%.2f,%.1f ", 100*p[0]/end, 100-100*p[1]/most)
-		}
-		c.Lines = append(c.Lines, chartLine{curve.name, points.String()})
-	}
-	return c
+	return overSeconds(title, y, curves...)
 }
 
-// trace returns a quantity's curve and its highest value. The first value is
-// drawn back to the start, so that even one sample makes a line.
-func trace(series []reports.Sample, q quantity) (c curve, highest float64) {
-	c.name = q.name
+// overSeconds plots curves whose x is a time. It leaves out those that are always 0.
+func overSeconds(title string, y axis, curves ...curve) chart {
+	curves = slices.DeleteFunc(curves, func(c curve) bool { return c.highest() == 0 })
+	var end, most float64
+	for _, c := range curves {
+		end, most = max(end, c.points[len(c.points)-1][0]), max(most, c.highest())
+	}
+	if end == 0 {
+		return chart{Title: title}
+	}
+	return plot(title, timeScale(end), y.upTo(most), curves...)
+}
+
+func trace(series []reports.Sample, q quantity) curve {
+	c := curve{name: q.name}
 	var before reports.Sample
 	for _, s := range series {
 		if value := q.value(before, s); value >= 0 && s.Seconds > before.Seconds {
-			if len(c.points) == 0 {
-				c.points = append(c.points, [2]float64{before.Seconds, value})
-			}
-			c.points, highest = append(c.points, [2]float64{s.Seconds, value}), max(highest, value)
+			c.from = cmp.Or(c.from, new(before.Seconds))
+			c.points = append(c.points, [2]float64{s.Seconds, value})
 		}
 		before = s
 	}
-	return c, highest
+	return c
 }

@@ -1,5 +1,5 @@
 // Package html renders a result as one page that needs nothing else: no network,
-// and no script except to zoom its flame graphs.
+// and no library. Its script only adds ways to explore what is drawn.
 //
 // The page stays under 2 MB, because it cuts every list and text that can grow
 // with the input; result.json has them whole.
@@ -21,7 +21,7 @@ import (
 	"github.com/keystress/keystress/reports"
 )
 
-//go:embed page.html page.css flame.js
+//go:embed page.html page.css page.js
 var files embed.FS
 
 const (
@@ -29,7 +29,7 @@ const (
 	// A page that is too large is made again, with the bounds on its lists halved.
 	maxHalvings = 8
 
-	maxLine       = 600 // characters
+	maxLine       = 800 // characters
 	maxDetail     = 8000
 	maxRows       = 400
 	maxViolations = 10
@@ -43,6 +43,8 @@ var pageTemplate = template.Must(template.New("page.html").Funcs(template.FuncMa
 	"comma":   humanize.Comma,
 	"percent": display.Percent,
 	"class":   class,
+	"share":   func(share float64) string { return fmt.Sprintf("%.4f", share) },
+	"plural":  display.Plural[int],
 	"round":   func(n float64) string { return fmt.Sprintf("%.2f", n) },
 }).ParseFS(files, "*"))
 
@@ -88,7 +90,7 @@ func newPage(r *reports.Result, halvings int) *page {
 	p.Tiles, p.Promises = first(p, tiles(r), maxBars), first(p, r.Promises, maxBars)
 	p.Notes = first(p, r.Notes, maxBars)
 	p.Checks = first(p, r.NotableChecks(), maxRows)
-	for _, v := range first(p, r.Violations, maxViolations) {
+	for _, v := range first(p, r.Findings(), maxViolations) {
 		p.Failures = append(p.Failures, p.newFailure(v))
 	}
 	p.Tables = first(p, p.Tables, 12)
@@ -96,7 +98,7 @@ func newPage(r *reports.Result, halvings int) *page {
 		p.Tables[i].Rows = first(p, t.Rows, 2*maxRows/max(len(p.Tables), 2))
 	}
 	if r.Run != nil {
-		p.Charts, p.Bars = charts(r.Run), p.barCharts(r.Run)
+		p.Charts, p.Bars = charts(r.Run, r.Machine.Cores), p.barCharts(r.Run)
 	}
 	if t := r.Inspection; t != nil && t.Keys != nil {
 		p.RankChart, p.LikeLoad = rankChart(t.Keys), t.Generate
@@ -160,7 +162,7 @@ func cut(text string, most int) string {
 
 // line is for every text from the result. The template escapes markup, but not
 // control characters or overrides of direction.
-func line(text string) string { return cut(display.Printable(text), maxLine) }
+func line(text string) string { return display.Shorten(text, maxLine) }
 
 func detail(text string) string {
 	lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(text), "\t", "    "), "\n")

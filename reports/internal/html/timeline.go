@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	maxMoments = 60
+	maxMoments = 100
 	maxLanes   = 10
+	// Dots overlap in the lanes of a longer timeline.
+	maxMomentsInLanes = 24
 )
 
 // A failure is a violation, with its timeline drawn as a lane for each item.
@@ -36,12 +38,14 @@ func (p *page) newFailure(v reports.Violation) failure {
 	// The end is where it breaks.
 	shown := v.Timeline[len(v.Timeline)-len(first(p, v.Timeline, maxMoments)):]
 	for i, m := range shown {
-		m.Item, m.Text = cut(m.Item, 100), cut(m.Text, 200)
 		placed := moment{m, i + 1, 100 * (float64(i) + 0.5) / float64(len(shown))}
 		f.Moments = append(f.Moments, placed)
-		if m.Item != "" || m.Kind != reports.Other {
-			f.place(placed)
-		}
+		f.place(placed)
+	}
+	// Lanes are to show how several items take turns.
+	items := slices.DeleteFunc(slices.Clone(f.Lanes), func(l lane) bool { return l.Item == "" })
+	if len(items) < 2 || len(shown) > maxMomentsInLanes {
+		f.Lanes = nil
 	}
 	return f
 }
