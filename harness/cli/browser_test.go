@@ -35,16 +35,17 @@ func findBrowser(t *testing.T) string {
 
 // A tab has a report open, and records all that a page at rest has no reason to do.
 type tab struct {
-	t   *testing.T
-	ctx context.Context
+	t      *testing.T
+	ctx    context.Context
+	opened int // pages
 
 	mu                   sync.Mutex
 	requests, complaints []string
 }
 
-func openTab(t *testing.T, browser, page string) *tab {
+func openTab(t *testing.T, browser string) *tab {
 	t.Helper()
-	ctx, stop := context.WithTimeout(context.Background(), 2*time.Minute)
+	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(stop)
 	ctx, stop = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(browser), chromedp.DisableGPU, chromedp.StartTimeout(time.Minute),
@@ -57,10 +58,21 @@ func openTab(t *testing.T, browser, page string) *tab {
 	if err := chromedp.Listen(ctx, b.record); err != nil {
 		t.Fatal(err)
 	}
-	b.do(chromedp.EmulateViewport(1200, 900), chromedp.Navigate((&url.URL{
-		Scheme: "file", Path: filepath.ToSlash(page),
-	}).String()))
 	return b
+}
+
+func (b *tab) open(page string, width int64) {
+	b.t.Helper()
+	b.opened++
+	address := url.URL{Scheme: "file", Path: filepath.ToSlash(page)}
+	b.do(chromedp.EmulateViewport(width, 900), chromedp.Navigate(address.String()))
+}
+
+func (b *tab) must(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
 }
 
 func (b *tab) record(event any) {
@@ -82,9 +94,7 @@ func (b *tab) record(event any) {
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
-		b.t.Fatal(err)
-	}
+	b.must(chromedp.Do(b.ctx, steps...))
 }
 
 func (b *tab) expect(what, condition string) {
@@ -94,11 +104,18 @@ func (b *tab) expect(what, condition string) {
 	}
 }
 
+func (b *tab) equal(what, script, want string) {
+	b.t.Helper()
+	if got, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](script)); err != nil || got != want {
+		b.t.Errorf("%s: got %q (%v), want %q", what, got, err, want)
+	}
+}
+
 // profiledRun leaves the report of a run on hostile keys in a folder.
 func profiledRun(t *testing.T, dir string) {
 	t.Helper()
 	trace := filepath.Join(dir, "keys.txt")
-	if err := os.WriteFile(trace, []byte("<script>alert(1)</script>\n\x1b[31mred\nbad\xff\n"), 0o666); err != nil {
+	if err := os.WriteFile(trace, []byte("<script>alert(1)</script>\n\x1b[31mred\nbad\xff\na b\na  b\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	var output strings.Builder
@@ -120,15 +137,33 @@ func TestReportInBrowser(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it starts a browser")
 	}
-	browser := findBrowser(t)
-	dir := t.TempDir()
-	profiledRun(t, dir)
-	b := openTab(t, browser, filepath.Join(dir, "report.html"))
+	b := openTab(t, findBrowser(t))
+	for name, test := range map[string]func(*tab){
+		"run": realRunIsShown, "charts": chartsReadOutTheirValues, "flame graph": flameGraphCanBeExplored,
+		"schemes": textIsLegibleInBothSchemes, "benchmarks": benchmarksCanBeCompared, "failure": failureCanBeReadAndCopied,
+	} {
+		t.Run(name, func(t *testing.T) {
+			b.t = t
+			test(b)
+		})
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.requests) != b.opened || len(b.complaints) > 0 {
+		t.Errorf("want one request for each page, and a silent console; got %q and %q", b.requests, b.complaints)
+	}
+}
+
+func realRunIsShown(b *tab) {
+	dir := b.t.TempDir()
+	profiledRun(b.t, dir)
+	b.open(filepath.Join(dir, "report.html"), 1200)
 	b.expect("the verdict comes first", `document.body.innerText.startsWith("PASS")`)
 	b.expect("keys are text",
-		`["<script>alert(1)</script>", "\\x1b[31mred", "bad\\xff"].every(k => document.body.innerText.includes(k)) &&
-		document.scripts.length == 1`)
+		`["<script>alert(1)</script>", "\\x1b[31mred", "bad\\xff", "a b", '"a  b"']
+		.every(k => document.body.innerText.includes(k)) && document.scripts.length == 1`)
 
+	b.expect("the heap has a profile", `document.body.innerText.includes("What fills the heap")`)
 	b.expect("some frame is narrow", `
 		var share = e => e.offsetWidth / document.querySelector(".flame").offsetWidth;
 		var narrow = [...document.querySelectorAll(".frame button")].find(e => share(e) > 0.005 && share(e) < 0.6);
@@ -140,10 +175,4 @@ func TestReportInBrowser(t *testing.T) {
 
 	b.do(chromedp.EmulateViewport(360, 700))
 	b.expect("the page fits a phone", `document.documentElement.scrollWidth <= 360`)
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.requests) != 1 || len(b.complaints) > 0 {
-		t.Errorf("want one request, for the page, and a silent console; got %q and %q", b.requests, b.complaints)
-	}
 }

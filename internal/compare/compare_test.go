@@ -53,6 +53,7 @@ func TestGate(t *testing.T) {
 		"slower":           {measured(0.8e6, 1e6, 1e8), reports.Fail, "throughput of count"},
 		"longer tail":      {measured(1e6, 2e6, 1e8), reports.Fail, "p99 latency of count"},
 		"more memory":      {measured(1e6, 1e6, 1.2e8), reports.Fail, "peak memory of count"},
+		"worst first":      {measured(0.85e6, 1.6e6, 1.5e8), reports.Fail, "compare: peak memory of count"},
 		"few samples": {
 			func(_, r *reports.Result) { r.Bench.Cells[0].Throughput = estimate(1, 2, 3, 4) }, reports.Inconclusive,
 			"too few samples",
