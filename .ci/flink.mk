@@ -45,7 +45,7 @@ test-flink-jobs: flink flink-1.20
 # Those left out are about Flink's jars, and about serial versions, which only matter between builds.
 JAVAC := javac --release 17 -proc:none -Xlint:all,-path,-classfile,-serial -Werror -d bin/java-classes
 ADAPTER := harness/flink/internal/jvm/java/keystress
-JOBS_AND_HOST := $(ADAPTER)/host/*.java examples/flink/stories/*.java examples/flink/jobs/*.java
+JOBS_AND_HOST := $(ADAPTER)/host/*.java $(ADAPTER)/load/*.java examples/flink/stories/*.java examples/flink/jobs/*.java
 lint-java: $(if $(FLINK_HOME),,flink) flink-1.20
 	$(JAVAC) -cp "$(or $(FLINK_HOME),$(FLINK_INSTALLED))/lib/*" $(ADAPTER)/*.java $(JOBS_AND_HOST)
 	$(JAVAC) -cp "$(OLD_FLINK)/lib/*" $(JOBS_AND_HOST)

@@ -13,6 +13,7 @@ import (
 	"github.com/keystress/keystress/harness"
 	"github.com/keystress/keystress/harness/internal/bench"
 	"github.com/keystress/keystress/harness/internal/settings"
+	"github.com/keystress/keystress/harness/workload"
 	"github.com/keystress/keystress/reports"
 )
 
@@ -25,11 +26,12 @@ type benchCommand struct {
 	Against     string           `group:"Matrix" enum:",flink" default:"" placeholder:"flink" help:"${against_help}"`
 	Repeats     settings.Count   `group:"Matrix" placeholder:"N" help:"${repeats_help}"`
 
-	Baseline   string         `group:"Gate" placeholder:"BINARY" help:"${baseline_help}"`
+	Baseline   string         `group:"Gate" placeholder:"FILE" help:"${baseline_help}"`
 	MaxRepeats settings.Count `group:"Gate" placeholder:"N" help:"${max_repeats_help}"`
 	gateFlags
 
 	settings.CommandFlags
+	loadedJarFlags
 	NoVerify bool              `group:"Checks" help:"Check nothing; only measure."`
 	Profile  settings.Profiles `group:"Output" placeholder:"KIND" help:"${profile_help}"`
 	outputFlags
@@ -42,7 +44,8 @@ Examples:
 
 	keystress bench --workload count,clicks --backend memory,pebble --skew 0,0.99 --out results
 	keystress bench --against flink --backend memory,pebble --checked
-	keystress bench --baseline ./keystress-main --profile cpu --out results`
+	keystress bench --baseline ./keystress-main --profile cpu --out results
+	keystress bench --jar new.jar --baseline old.jar --input sample.jsonl`
 }
 
 func (b *benchCommand) Run(in *invocation) error {
@@ -59,6 +62,9 @@ func (b *benchCommand) Run(in *invocation) error {
 		defer finish()
 		plan.Progress = update
 		result := settings.NewResult(in.ctx, "bench", plan.Base.Load.Seed, b.flags(plan))
+		if job := plan.Base.FlinkJob; job != nil {
+			result.Repeat = job.WithArgs(result.Repeat)
+		}
 		return result, plan.Measure(in.ctx, result)
 	})
 }
@@ -83,15 +89,20 @@ func (b *benchCommand) plan(in *invocation) (p bench.Plan, err error) {
 	if err != nil {
 		return p, err
 	}
-	if b.Baseline != "" {
+	self, err := os.Executable()
+	p.Run = bench.Process(self)
+	if job := p.Base.FlinkJob; job != nil {
+		p.Run = bench.Process(self, job.SecretArgs()...)
+		if b.Baseline != "" {
+			p.Baseline = bench.WithJar(p.Run, b.Baseline)
+		}
+	} else if b.Baseline != "" {
 		baseline, err := findProgram(b.Baseline)
 		if err != nil {
 			return p, fmt.Errorf("--baseline: %w", err)
 		}
 		p.Baseline = bench.Process(baseline)
 	}
-	self, err := os.Executable()
-	p.Run = bench.Process(self)
 	return p, err
 }
 
@@ -109,6 +120,8 @@ func (b *benchCommand) refuse(in *invocation) error {
 	switch {
 	case flag != "" && b.Baseline == "":
 		return fmt.Errorf("--%s needs --baseline", flag)
+	case b.Jar != "" && in.given("workload", "against", "checked") != "":
+		return fmt.Errorf("--%s cannot be combined with --jar", in.given("workload", "against", "checked"))
 	case b.Checked && b.NoVerify:
 		return errors.New("--checked cannot be combined with --no-verify")
 	}
@@ -117,7 +130,7 @@ func (b *benchCommand) refuse(in *invocation) error {
 
 func (b *benchCommand) matrix(in *invocation) (m bench.Matrix, err error) {
 	m = bench.Matrix{Skews: distinct(b.Skew), Checked: b.Checked}
-	m.Base, err = in.config(b.CommandFlags)
+	m.Base, err = b.config(in, b.CommandFlags)
 	if err != nil {
 		return m, err
 	}
@@ -128,10 +141,12 @@ func (b *benchCommand) matrix(in *invocation) (m bench.Matrix, err error) {
 	for _, p := range distinct(b.Parallelism) {
 		m.Parallelism = append(m.Parallelism, int(p))
 	}
-	b.Workload = b.workloadNames(in)
-	m.Workloads, err = findAll(b.Workload, in.findWorkload)
+	m.Workloads, err = b.workloads(in)
 	if err != nil {
 		return m, err
+	}
+	if b.Jar != "" && in.given("backend") == "" {
+		b.Backend = []string{settings.DefaultFlinkBackend}
 	}
 	m.Backends, err = findAll(b.Backend, in.findBackend)
 	if err != nil {
@@ -144,6 +159,14 @@ func (b *benchCommand) matrix(in *invocation) (m bench.Matrix, err error) {
 		m.Peers, err = flinkPeers(in, m.Backends)
 	}
 	return m, err
+}
+
+func (b *benchCommand) workloads(in *invocation) ([]workload.Workload, error) {
+	if b.Jar != "" {
+		return make([]workload.Workload, 1), nil // the job stands in the place of one
+	}
+	b.Workload = b.workloadNames(in)
+	return findAll(b.Workload, in.findWorkload)
 }
 
 func (b *benchCommand) workloadNames(in *invocation) (list []string) {

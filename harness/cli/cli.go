@@ -116,6 +116,8 @@ type invocation struct {
 	status int
 	// jobArgs are those of a Flink job, from after "--".
 	jobArgs []string
+	// flinkJob is the one to put under load, or nil.
+	flinkJob *settings.FlinkJob
 }
 
 const usageStatus = 2

@@ -26,6 +26,7 @@ func (in *invocation) environment() settings.Environment {
 		Backend:  in.findBackend,
 		Fault:    findFault,
 		Trace:    in.trace,
+		FlinkJob: in.flinkJob,
 		Given:    func(flag string) bool { return in.given(flag) != "" },
 	}
 }

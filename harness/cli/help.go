@@ -8,7 +8,7 @@ var longHelp = kong.Vars{
 		"(default: the program's own, or else count, pairs, totals, clicks and visits).",
 	"against_help":  "Compare memory with flink-heap, and other backends with flink-rocksdb.",
 	"repeats_help":  "Timed runs of each cell (default: 10, or 3 with --against).",
-	"baseline_help": "Time another build and this one alternately, and compare them.",
+	"baseline_help": "Time another build and this one alternately, and compare them. With --jar, the older jar.",
 	"max_repeats_help": "Add repeats, up to this many, while a cell is too noisy to judge " +
 		"(default: eight times --repeats).",
 	"profile_help": "Profile one more run of each cell, into --out " +
@@ -19,11 +19,11 @@ var longHelp = kong.Vars{
 		"(default: that of --out, or keystress-failures).",
 	"memory_threshold_help":  "The growth of peak memory that is tolerated (default: --threshold).",
 	"latency_threshold_help": "The growth of p99 latency that is tolerated (default: five times --threshold).",
-	"jar_help":               "Check the Flink job in this jar, on the Flink in FLINK_HOME. Its own arguments go after --.",
+	"jar_help":               "The Flink job in this jar, on the Flink in FLINK_HOME. Its own arguments go after --.",
 	"jvm_arg_help":           "Pass this to java, as for a debugger.",
 	"input_help": "A few records of a source: lines, JSON Lines or CSV " +
 		"(default: the job's own fromData, or made-up ones).",
-	"operator_help": "Check this operator alone; --input then has records of its own input.",
+	"operator_help": "Take this operator alone; --input then has records of its own input.",
 	"ids_help": "The fields whose values keep coming anew, as order ids do, or \"none\" " +
 		"(default: guessed, and shown).",
 	"lateness_help": "Check that results are the same when records come up to this late.",

@@ -11,6 +11,7 @@ import (
 
 type runCommand struct {
 	settings.CommandFlags
+	loadedJarFlags
 	Print bool `group:"Output" help:"Write the outputs to standard output, and the summary to standard error."`
 	outputFlags
 }
@@ -21,6 +22,7 @@ func (*runCommand) Help() string {
 	keystress run
 	keystress run --workload mixed --backend pebble --cache 1MB --events 10M
 	keystress run --workload count --input orders.csv --key customer --value amount
+	keystress run --jar job.jar --input sample.jsonl --keys 10M --skew 1.1 --backend flink-rocksdb
 	keystress run --workload clicks --drift 1ms
 	keystress run --workload count --ttl 10m --event-rate 20k --events 20M
 	keystress run --rate 200k --duration 10s --ttl 2s --profile cpu,heap --out results`
@@ -31,7 +33,7 @@ func (r *runCommand) Run(in *invocation) error {
 }
 
 func (r *runCommand) run(in *invocation) (result *reports.Result, err error) {
-	config, err := in.config(r.CommandFlags)
+	config, err := r.config(in, r.CommandFlags)
 	if err != nil {
 		return nil, err
 	}

@@ -44,7 +44,7 @@ type verifyCommand struct {
 	Shard  campaign.Shard    `placeholder:"I/N" help:"Run part I of a campaign that is split into N parts."`
 	Only   string            `placeholder:"PROMISE" help:"Run only the cases aimed at one promise, such as loops."`
 	caseFlags
-	jarFlags
+	checkedJarFlags
 	recordFlags
 }
 
@@ -105,7 +105,7 @@ func (v *verifyCommand) verifyJob(in *invocation, search suite.Search) error {
 type replayCommand struct {
 	Files []string `arg:"" optional:"" name:"file" help:"Files of one or more cases."`
 	caseFlags
-	jarFlags
+	checkedJarFlags
 }
 
 func (*replayCommand) Help() string {

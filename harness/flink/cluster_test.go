@@ -219,13 +219,35 @@ func TestOnACluster(t *testing.T) {
 		run := c.startRun(t.Context(), t)
 		run.openFirst()
 		killTaskManager()
-		c.addTaskManager()
+		killTaskManager = c.addTaskManager()
 		eventually(t, "a restore", func() bool { return c.checkpoints().Restored > 0 })
 		run.openLast()
 		result, err := run.wait()
 		wantVerdict(t, reports.Pass, result, err)
 		if result.Events != 2*rowsInPart || result.Witnesses["flink-restore"] == 0 {
 			t.Errorf("got %d events and the witnesses %v", result.Events, result.Witnesses)
+		}
+	})
+	t.Run("a user's job keeps its digest when a TaskManager is killed", func(t *testing.T) {
+		job, config := totalsJob(t), smallLoad(RocksDB)
+		want := mustLoad(t, job, config)
+		eventually(t, "two free slots", func() bool { return ask[overview](c, "/overview").Free == 2 })
+		config.FlinkCluster = c.url
+		config.Rate, config.EventRate = 5000, 1000
+		// The input waits in the middle for the failure.
+		fail := sync.OnceFunc(func() {
+			before := c.checkpoints().Completed
+			eventually(t, "a checkpoint", func() bool { return c.checkpoints().Completed > before })
+			killTaskManager()
+			c.addTaskManager()
+		})
+		config.Progress = func(events int64) {
+			if events > config.Load.Events/2 {
+				fail()
+			}
+		}
+		if got := mustLoad(t, job, config); got.Digest != want.Digest || got.Witnesses["flink-restore"] == 0 {
+			t.Errorf("got the digest %s and the witnesses %v, want %s and a restore", got.Digest, got.Witnesses, want.Digest)
 		}
 	})
 	t.Run("generated load passes while the job is polled", func(t *testing.T) {
@@ -238,7 +260,4 @@ func TestOnACluster(t *testing.T) {
 		config.FlinkCluster = c.url
 		mustPass(t, config)
 	})
-	if jars := ask[struct{ Files []struct{ ID string } }](c, "/jars").Files; len(jars) > 0 {
-		t.Errorf("the jars %v are left on the cluster", jars)
-	}
 }

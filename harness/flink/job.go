@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 
+	"github.com/keystress/keystress/harness"
 	"github.com/keystress/keystress/harness/flink/internal/job"
 	"github.com/keystress/keystress/harness/flink/internal/jvm"
 	"github.com/keystress/keystress/harness/internal/suite"
@@ -23,6 +24,13 @@ type Search = suite.Search
 // returns a result only if the search had begun.
 func (j Job) Verify(ctx context.Context, search Search) (*reports.Result, error) {
 	return job.Verify(ctx, job.Options(j), search)
+}
+
+// Run puts the job under load, as "keystress run --jar" does. The configuration has the
+// load and the Backend, which is [Heap] or [RocksDB], and no Workload.
+func (j Job) Run(ctx context.Context, config harness.Config) (*reports.Result, error) {
+	config.FlinkJob = &j.FlinkJob
+	return harness.Run(ctx, config)
 }
 
 // Replay runs findings that Verify has saved. Fields of j that are set replace those in the files.

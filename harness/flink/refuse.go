@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/keystress/keystress/harness"
-	"github.com/keystress/keystress/harness/flink/internal/jvm"
 	"github.com/keystress/keystress/harness/internal/settings"
 	"github.com/keystress/keystress/harness/workload"
 )
@@ -21,15 +20,15 @@ func refuse(c harness.Config) error {
 	switch {
 	case flag != "":
 		return fmt.Errorf("--%s needs keystress's own runtime, which backend %q does not use", flag, c.Backend.Name)
-	case !slices.Contains(jvm.Workloads, c.Workload.Name) || !isStock(c.Workload):
+	case c.FlinkJob == nil && !(slices.Contains(stockWorkloads, c.Workload.Name) && isStock(c.Workload)):
 		return fmt.Errorf("workload %q does not run on Flink, which has only the stock workloads %q",
-			c.Workload.Name, jvm.Workloads)
+			c.Workload.Name, stockWorkloads)
 	case c.FlinkCluster != "" && c.Resources.Memory != 0:
 		return errors.New("--memory cannot be set for a cluster, whose own configuration decides it")
 	case c.FlinkCluster == "" && c.FlinkEvents != "":
 		return errors.New("--flink-events needs --flink-cluster")
 	case c.FlinkCluster != "":
-		return clusterOf(c).Validate()
+		return addressOf(c).Validate()
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package flink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,23 +9,32 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/harness"
+	"github.com/keystress/keystress/harness/flink/internal/job"
 	"github.com/keystress/keystress/harness/flink/internal/jvm"
+	"github.com/keystress/keystress/harness/flink/internal/load"
 	"github.com/keystress/keystress/harness/internal/settings"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/scratch"
 	"github.com/keystress/keystress/internal/verdict"
+	"github.com/keystress/keystress/loadgen"
 	"github.com/keystress/keystress/reports"
 )
 
-// A run is one pass of load through a job on Flink.
+// A run is one pass of load through a job on Flink: a user's, or a stock workload's.
 type run struct {
 	harness.Config
+	backend      jvm.StateBackend
 	installation *jvm.Installation
-	job          jvm.Job
 	dir          string
 	input        *input
-	result       *reports.Result
+	// jar is nil for a stock workload. Thrown is the exception that has ended its job, if one has.
+	jar    *job.Loadable
+	thrown *jvm.Failure
+
+	outcome *load.Outcome
+	result  *reports.Result
 }
 
 // Run implements [settings.External].
@@ -32,14 +42,7 @@ func (e external) Run(ctx context.Context, c harness.Config) (_ *reports.Result,
 	if err := refuse(c); err != nil {
 		return nil, err
 	}
-	r := &run{Config: c, result: settings.NewResult(ctx, "run", c.Load.Seed, c.Flags()), job: jvm.Job{
-		Workload: c.Workload.Name, Backend: e.backend, TTL: keyed.After(c.TTL).Millis, Gap: keyed.After(c.Gap).Millis,
-		ValueSize: c.ValueSize, StringKeys: c.StringKeys, Parallelism: c.Parallelism, KeyGroups: c.KeyGroups,
-	}}
-	r.installation, err = jvm.Find(ctx)
-	if err != nil {
-		return nil, err
-	}
+	r := &run{Config: c, backend: e.backend, result: settings.NewResult(ctx, "run", c.Load.Seed, c.Flags())}
 	dir, err := scratch.Make(c.Resources.Dir)
 	if err != nil {
 		return nil, err
@@ -50,100 +53,136 @@ func (e external) Run(ctx context.Context, c harness.Config) (_ *reports.Result,
 	if err != nil {
 		return nil, err
 	}
-	r.input = &input{config: r.Config}
-	err = r.input.try()
-	if err != nil {
-		return nil, err
+	r.input = newInput(r.Config)
+	switch {
+	case c.FlinkJob != nil:
+		r.result.Repeat = c.FlinkJob.WithArgs(r.result.Repeat)
+		err = r.runJar(ctx)
+	case c.StringKeys:
+		err = runStock[string](ctx, r)
+	default:
+		err = runStock[int64](ctx, r)
 	}
-	err = r.execute(ctx)
-	if err != nil {
+	if err == nil {
+		err = r.judge(ctx)
+	}
+	if err != nil && r.outcome == nil && ctx.Err() == nil {
+		return nil, err // it has not begun
+	} else if err != nil {
 		verdict.Abort(ctx, r.result, err)
 	}
 	r.result.Seconds = time.Since(r.result.Started).Seconds()
 	return r.result, err
 }
 
-func (r *run) execute(ctx context.Context) error {
-	submit := r.locally
-	if r.FlinkCluster != "" {
-		submit = r.onCluster
-	}
-	if err := submit(ctx); err != nil {
-		return err
-	}
-	return r.judge(ctx)
+func addressOf(c harness.Config) jvm.Address {
+	return jvm.Address{URL: c.FlinkCluster, Events: c.FlinkEvents}
 }
 
-// warmUps is enough for the JVM to have compiled the job. A small input is not
-// worth timing, and gets fewer.
-func warmUps(events int64) int { return int(min(1+events/100_000, 3)) }
-
-func (r *run) locally(ctx context.Context) error {
-	path, err := r.input.prepare(ctx, r.dir)
+// onCluster opens a job, and does some work with it on the user's cluster or else on one of its own,
+// which starts meanwhile with some jars on its class path.
+func (r *run) onCluster(
+	ctx context.Context, jars []string,
+	open func(context.Context) (load.Job, error), work func(context.Context, load.Job) error,
+) (err error) {
+	r.installation, err = jvm.FindHost(ctx)
 	if err != nil {
 		return err
 	}
-	local := jvm.Local{Dir: r.dir, Memory: r.Resources.Memory, WarmUps: warmUps(r.input.whole.Events)}
-	r.job.Events = r.input.prepared(path, local.WarmUps)
-	m, err := r.installation.Run(ctx, r.job, local)
+	var local *jvm.LocalCluster
+	if r.FlinkCluster == "" {
+		local, err = r.installation.StartLocal(ctx, r.localCluster(jars))
+		if err != nil {
+			return err
+		}
+		defer local.Stop()
+	}
+	j, err := open(ctx)
+	if j.Host != nil {
+		defer j.Host.Stop()
+	}
 	if err != nil {
 		return err
 	}
-	r.record(m.Totals)
-	r.result.PeakMemoryBytes = m.ResidentBytes
-	r.result.State = reports.State{Items: m.Items, MemoryBytes: m.HeapBytes}
-	if r.result.Events > 0 {
-		r.result.Checks = append(r.result.Checks, headroom(m.SourceRate, r.result.EventsPerSecond))
+	j.Local, j.Backend, j.Parallelism, j.KeyGroups, j.Dir = local, r.backend, r.Parallelism, r.KeyGroups, r.dir
+	address := addressOf(r.Config)
+	if local != nil {
+		address, err = local.Await()
+		if err != nil {
+			return r.explain(err, local)
+		}
+		ctx = local.Context(ctx)
 	}
-	return nil
+	j.Cluster, err = r.installation.Connect(ctx, address, r.Parallelism)
+	if err != nil {
+		return r.explain(err, local)
+	}
+	defer j.Cluster.Close()
+	return r.explain(work(ctx, j), local)
 }
 
-// headroom shows whether the source could have held the job back.
-func headroom(source, job float64) reports.Check {
-	const enough = 2
-	check := reports.Check{
-		Name: "the source is not the bottleneck", Verdict: reports.Pass,
-		Note: fmt.Sprintf("alone it gives %s events/s, %.1f times the job's",
-			humanize.Comma(int64(source)), source/job),
+func (r *run) localCluster(jars []string) jvm.Local {
+	local := jvm.Local{Dir: r.dir, Slots: r.Parallelism, Backend: r.backend, Memory: r.Resources.Memory, Jars: jars}
+	if own := r.FlinkJob; own != nil {
+		local.AllowNetwork, local.JVMArgs = own.AllowNetwork || own.RunAsync, own.JVMArgs
 	}
-	if source < enough*job {
-		check.Verdict = reports.Inconclusive
-	}
-	return check
+	return local
 }
 
-func clusterOf(c harness.Config) jvm.Cluster {
-	return jvm.Cluster{URL: c.FlinkCluster, EventsAddress: c.FlinkEvents}
-}
-
-func (r *run) onCluster(ctx context.Context) error {
-	r.job.Events = r.input.stream
-	done, err := r.installation.Submit(ctx, r.job, clusterOf(r.Config))
-	if errors.Is(err, jvm.ErrUnauthorized) {
+// explain adds the way out to an error that has one. Local may be nil.
+func (r *run) explain(err error, local *jvm.LocalCluster) error {
+	switch {
+	case errors.Is(err, jvm.ErrUnauthorized):
 		return fmt.Errorf("%w; set %s to the cluster's URL with them", err, settings.FlinkCredentialsVariable)
-	}
-	if err != nil {
+	case !errors.Is(err, jvm.ErrOutOfHeap):
 		return err
 	}
-	r.record(done.Totals)
-	r.result.Witnesses["flink-checkpoint"], r.result.Witnesses["flink-restore"] = done.Checkpoints, done.Restores
-	return nil
-}
-
-func (r *run) record(totals jvm.Totals) {
-	m := r.input.whole
-	m.Events = 0
-	for _, n := range totals.SubtaskEvents {
-		m.Events += n
+	heap, advice := "a TaskManager's heap", "give it more"
+	if local != nil {
+		heap, advice = "Flink's heap of "+display.Size(local.OldGeneration), "raise --memory"
 	}
-	m.SubtaskEvents = totals.SubtaskEvents
-	m.Outputs = totals.Outputs
-	m.Digest = formatDigest(totals.Digest)
-	m.LoadSeconds = totals.Elapsed.Seconds()
-	m.EventsPerSecond = float64(m.Events) / max(m.LoadSeconds, 1e-9)
-	r.result.Run = &m
-	r.result.SkippedRows = r.input.cautions.SkippedRows
-	r.result.Notes = append(r.result.Notes, r.input.cautions.Notes...)
+	if r.backend == jvm.RocksDB {
+		return fmt.Errorf("%s is full, although the state is on disk: the job holds on to other objects", heap)
+	}
+	when := ""
+	if o := r.outcome; o != nil {
+		when = fmt.Sprintf(" after %s events, with about %s items in state",
+			humanize.Comma(o.Events), humanize.Comma(o.State.Items))
+	}
+	return fmt.Errorf("%w: %s is full%s; %s, or keep the state on disk with --backend flink-rocksdb",
+		engines.ErrOutOfMemory, heap, when, advice)
 }
 
-func formatDigest(digest uint64) string { return fmt.Sprintf("%016x", digest) }
+// measure runs the load that counts, and records it, or as much as there was of it.
+func measure[K loadgen.Key](ctx context.Context, r *run, j load.Job, in load.Input[K]) (err error) {
+	j.CheckpointInterval = checkpointInterval(j)
+	j.Profiles = len(r.Profiles) > 0
+	j.Weighs = j.Local != nil && r.backend == jvm.Heap
+	r.outcome, err = load.Run(ctx, j, in)
+	if r.outcome == nil {
+		return err
+	}
+	result, described := r.result, r.input.described
+	result.Run = &r.outcome.Run
+	result.Input, result.HotKeys, result.HotKeysSampled = described.Input, described.HotKeys, described.HotKeysSampled
+	result.SkippedRows = described.SkippedRows
+	result.Notes = append(result.Notes, described.Notes...)
+	result.Checkpoints = r.outcome.Checkpoints
+	if result.Checkpoints != nil {
+		result.Witnesses["flink-checkpoint"] = int64(result.Checkpoints.Count)
+		result.Witnesses["flink-restore"] = r.outcome.Restores
+	}
+	return err
+}
+
+// checkpointInterval is the job's own, or else the cluster's. A stock workload on this machine has
+// none, since it is there to be compared with keystress's own runtime.
+func checkpointInterval(j load.Job) string {
+	switch {
+	case j.IsStock && j.Local != nil:
+		return ""
+	case j.Graph.CheckpointMillis > 0:
+		return fmt.Sprint(j.Graph.CheckpointMillis, " ms")
+	}
+	return cmp.Or(j.Cluster.CheckpointInterval, "10 s")
+}

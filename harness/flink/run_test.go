@@ -9,7 +9,7 @@ import (
 
 	"github.com/keystress/keystress/engines/pebble"
 	"github.com/keystress/keystress/harness"
-	"github.com/keystress/keystress/harness/flink/internal/jvm"
+	"github.com/keystress/keystress/harness/flink/internal/load"
 	"github.com/keystress/keystress/harness/internal/suite"
 	"github.com/keystress/keystress/harness/workload"
 	"github.com/keystress/keystress/internal/verdict"
@@ -97,9 +97,8 @@ func TestAnotherDigestFails(t *testing.T) {
 func TestLostEventsFailEvenUnchecked(t *testing.T) {
 	r := &run{
 		NoVerify: true,
-		input:    &input{whole: reports.Run{Events: 10}}, result: new(reports.Result),
+		outcome:  &load.Outcome{Wanted: 10, SubtaskEvents: []int64{4, 5}}, result: new(reports.Result),
 	}
-	r.record(jvm.Totals{SubtaskEvents: []int64{4, 5}})
 	err := r.judge(t.Context())
 	wantVerdict(t, reports.Fail, r.result, err)
 }
@@ -124,8 +123,6 @@ func TestWhatFlinkCannotHonourIsRefused(t *testing.T) {
 		"--fault":          func(c *harness.Config) { c.Fault = fault.All()[0] },
 		"--drift":          func(c *harness.Config) { c.Drift = time.Millisecond },
 		"--clock":          func(c *harness.Config) { c.WallClock = true },
-		"--rate":           func(c *harness.Config) { c.Rate = 10 },
-		"--duration":       func(c *harness.Config) { c.Duration = time.Second },
 		"--cache":          func(c *harness.Config) { c.Resources.Cache = 1 << 20 },
 		"--print":          func(c *harness.Config) { c.Print = io.Discard },
 		"--flink-events":   func(c *harness.Config) { c.FlinkEvents = "127.0.0.1:0" },

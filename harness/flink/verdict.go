@@ -12,29 +12,41 @@ import (
 
 // judge gives the result of a job that has finished its verdict.
 func (r *run) judge(ctx context.Context) error {
-	result := r.result
-	sent := r.input.whole.Events
-	var doubts verdict.Doubts
+	if r.jar != nil {
+		r.judgeJar()
+		return nil
+	}
+	doubts := verdict.Doubts{Unchecked: r.NoVerify}
+	var handled int64
+	for _, events := range r.outcome.SubtaskEvents {
+		handled += events
+	}
 	switch {
-	case result.Events != sent:
-		result.Violations = []reports.Violation{{
-			Promise: string(promise.Delivery), Problem: "Flink did not handle each event once",
-			Expected: fmt.Sprint(sent, " events"), Actual: fmt.Sprint(result.Events, " events"),
-		}}
-	case sent == 0:
+	case !r.checkDelivery(handled):
+	case handled == 0:
 		doubts.Incomplete = "there were no events"
 	case !r.NoVerify:
-		model, err := expect(ctx, r.Config)
+		c := r.Config
+		c.Load.Events, c.Duration, c.Rate, c.Profiles = handled, 0, 0, nil
+		model, err := expect(ctx, c)
 		if err != nil {
 			return fmt.Errorf("work out the model's digest: %w", err)
 		}
-		doubts = compare(result, model)
+		doubts = compare(r.result, model)
 	}
-	verdict.Judge(result, doubts)
-	if r.NoVerify && result.Verdict == reports.Pass {
-		result.Verdict, result.Reason = reports.Unchecked, "no answer was checked"
-	}
+	verdict.Judge(r.result, doubts)
 	return nil
+}
+
+// checkDelivery reports whether Flink has handled as many records as it was sent.
+func (r *run) checkDelivery(handled int64) bool {
+	if handled != r.outcome.Wanted {
+		r.result.Violations = []reports.Violation{{
+			Promise: string(promise.Delivery), Problem: "Flink did not handle each event once",
+			Expected: fmt.Sprint(r.outcome.Wanted, " events"), Actual: fmt.Sprint(handled, " events"),
+		}}
+	}
+	return handled == r.outcome.Wanted
 }
 
 // compare adds to a result its one promise, that its digest is the model's.
@@ -68,3 +80,5 @@ func compare(result *reports.Result, model expectation) verdict.Doubts {
 	}
 	return doubts
 }
+
+func formatDigest(digest uint64) string { return fmt.Sprintf("%016x", digest) }

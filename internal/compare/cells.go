@@ -15,10 +15,18 @@ import (
 	"github.com/keystress/keystress/reports"
 )
 
+// flinkJob stands in a cell's settings as the workload of a user's jar.
+const flinkJob = "flink-job"
+
 // CellOf returns the result of a run as a cell with one repeat.
 func CellOf(run *reports.Result) figures.Cell {
 	settings := map[string]string{"seed": strconv.FormatUint(run.Seed, 10)}
 	maps.Copy(settings, run.Settings)
+	if settings["jar"] != "" {
+		// A jar is the build that is measured, and its versions must be one cell.
+		delete(settings, "jar")
+		settings["workload"], settings["no-verify"] = flinkJob, "true"
+	}
 	cell := figures.Cell{
 		Name: cellName(settings), Settings: settings, Events: run.Events, Digest: run.Digest,
 		Throughput: estimate(run.EventsPerSecond), CPU: run.CPU, Heap: run.Heap,
@@ -57,6 +65,9 @@ func Add(cells []figures.Cell, more figures.Cell) ([]figures.Cell, error) {
 	}
 	if diff := differences(c.Settings, more.Settings); diff != "" {
 		return cells, fmt.Errorf("the repeats of %s have different settings: %s", c.Name, diff)
+	}
+	if c.Settings["workload"] == flinkJob && (more.OutputsVary || c.Digest != more.Digest) {
+		c.OutputsVary, c.Digest = true, ""
 	}
 	for _, m := range metrics {
 		*m.of(c) = estimate(slices.Concat(m.of(c).Samples, m.of(&more).Samples)...)

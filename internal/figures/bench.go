@@ -23,6 +23,8 @@ type Cell struct {
 	// FixedRun is set if the repeats have no common digest, since they ran for a
 	// duration or on the wall clock.
 	FixedRun *FixedRun `json:"fixed_run,omitempty"`
+	// OutputsVary is set for a Flink job whose repeats gave different digests.
+	OutputsVary bool `json:"outputs_vary,omitempty"`
 
 	Throughput Estimate `json:"events_per_second"`
 	P99        Estimate `json:"p99_ns"`

@@ -19,6 +19,9 @@ func loadOf(c harness.Config) string { return fmt.Sprint(c.Workload.Name, " ", c
 // prepare gives each cell its first run, which is not timed. An external backend
 // gets none: it warms up inside each run.
 func (b *benchmark) prepare(ctx context.Context, variants []*variant) error {
+	if b.Base.FlinkJob != nil {
+		return nil // there is no model to check it against
+	}
 	for _, v := range variants {
 		if v.config.Backend.External == nil {
 			if err := b.warmUp(ctx, v, v.config); err != nil {

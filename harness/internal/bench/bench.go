@@ -7,6 +7,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,7 +131,7 @@ func (p Plan) variants(into *figures.Bench) (variants []*variant) {
 func (b *benchmark) start(ctx context.Context, v *variant, c harness.Config) (*reports.Result, error) {
 	flags := c.Flags()
 	settings.AddFlag(&flags, "state-dir", c.Resources.Dir)
-	what := c.Workload.Name + " on " + c.Backend.Name
+	what := cmp.Or(c.Workload.Name, "the job") + " on " + c.Backend.Name
 	if v.baseline {
 		what = "the baseline's " + what
 	} else {
@@ -185,6 +186,9 @@ func (b *benchmark) time(ctx context.Context, v *variant) error {
 	if err != nil {
 		return err
 	}
+	if v.config.FlinkJob != nil && r.Verdict == reports.Inconclusive {
+		b.doubts.Incomplete = r.Reason
+	}
 	cell := compare.CellOf(r)
 	v.name = cell.Name
 	if r.Rate != nil && !r.Rate.Held {
@@ -213,7 +217,7 @@ func (b *benchmark) profile(ctx context.Context, variants []*variant) error {
 	for _, v := range variants {
 		c := v.config
 		c.Profiles = b.Profiles
-		if len(c.Profiles) == 0 || c.Backend.External != nil {
+		if len(c.Profiles) == 0 || c.Backend.External != nil && c.FlinkJob == nil {
 			continue
 		}
 		r, err := b.start(ctx, v, c)

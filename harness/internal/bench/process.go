@@ -18,22 +18,32 @@ import (
 	"github.com/keystress/keystress/reports/folder"
 )
 
-// Process returns a runner that starts a keystress program anew for each run.
-func Process(executable string) Runner {
+// Process returns a runner that starts a keystress program anew for each run, with the same end
+// to every command line.
+func Process(executable string, lastArgs ...string) Runner {
 	return func(ctx context.Context, flags settings.Flags) (*reports.Result, error) {
 		args := slices.Concat([]string{"run", "--json"}, flags.Args())
 		if flags.Settings()["profile"] == "" {
-			return execute(ctx, executable, args)
+			return execute(ctx, executable, slices.Concat(args, lastArgs))
 		}
 		dir, err := scratch.Make("")
 		if err != nil {
 			return nil, err
 		}
 		defer dir.Close()
-		if _, err := execute(ctx, executable, append(args, "--out", dir.Path)); err != nil {
+		if _, err := execute(ctx, executable, slices.Concat(args, []string{"--out", dir.Path}, lastArgs)); err != nil {
 			return nil, err
 		}
 		return folder.Load(dir.Path)
+	}
+}
+
+// WithJar returns a runner for another version of a Flink job.
+func WithJar(run Runner, jar string) Runner {
+	return func(ctx context.Context, flags settings.Flags) (*reports.Result, error) {
+		flags = slices.Clone(flags)
+		flags[slices.IndexFunc(flags, func(flag [2]string) bool { return flag[0] == "jar" })][1] = jar
+		return run(ctx, flags)
 	}
 }
 

@@ -28,9 +28,11 @@ const (
 type latencyRecorder struct {
 	strideBits int
 	rate       float64
-	due        func(position int64) time.Time // nil in a closed loop
-	origin     time.Time
-	readAt     [readTimes]atomic.Int64 // since origin; a ring
+	// jitter is how far behind a job that holds its rate may be, however short the run.
+	jitter time.Duration
+	due    func(position int64) time.Time // nil in a closed loop, or if the caller times the events
+	origin time.Time
+	readAt [readTimes]atomic.Int64 // since origin; a ring
 
 	mu            sync.Mutex
 	total, recent *hdr.Histogram
@@ -43,6 +45,7 @@ func newLatencyRecorder(events int64, rate float64, due func(int64) time.Time) *
 	histogram := func() *hdr.Histogram { return hdr.New(100, int64(24*time.Hour), 3) }
 	r := &latencyRecorder{
 		strideBits: maxStrideBits, rate: rate, due: due, origin: time.Now(), total: histogram(), recent: histogram(),
+		jitter: 20 * time.Millisecond,
 	}
 	if events > 0 {
 		r.strideBits = min(r.strideBits, bits.Len64(uint64(events/samplesInShortRun)))
@@ -71,6 +74,10 @@ func (r *latencyRecorder) handled(position int64) {
 	} else {
 		latency = time.Since(r.origin) - time.Duration(r.readAt[position>>r.strideBits%readTimes].Load())
 	}
+	r.record(position, latency)
+}
+
+func (r *latencyRecorder) record(position int64, latency time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// in range, so it cannot fail
@@ -106,18 +113,18 @@ func (r *latencyRecorder) report(run *reports.Run) {
 		return
 	}
 	run.Latency = &reports.Latency{
-		OpenLoop: r.due != nil, Samples: h.TotalCount(), Every: r.stride(),
+		OpenLoop: r.rate > 0, Samples: h.TotalCount(), Every: r.stride(),
 		P50: percentile(h, 50), P90: percentile(h, 90), P99: percentile(h, 99),
 		P999: percentile(h, 99.9), P9999: percentile(h, 99.99), Max: percentile(h, 100),
 	}
-	if r.due != nil {
+	if r.rate > 0 {
 		// A job that has caught up after a stall has held the rate.
-		const share, jitter = 0.05, 0.02
+		const share = 0.05
 		scheduled := float64(r.last+1) / r.rate
 		behind := r.lateness.Seconds()
 		run.Rate = &reports.Rate{
 			Offered: r.rate, Achieved: float64(r.last+1) / (scheduled + behind),
-			Held: behind <= max(share*scheduled, jitter),
+			Held: behind <= max(share*scheduled, r.jitter.Seconds()),
 		}
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"os"
 	"sync"
 	"time"
-
-	"github.com/shirou/gopsutil/v4/process"
 )
 
 const monitorInterval = 100 * time.Millisecond
@@ -29,16 +27,12 @@ type Monitor struct {
 // StartMonitor returns a monitor, which the caller stops.
 func StartMonitor(ctx context.Context) *Monitor {
 	m := &Monitor{done: make(chan struct{})}
-	self := &process.Process{Pid: int32(os.Getpid())}
 	m.resident = func() int64 {
-		memory, err := self.MemoryInfoWithContext(context.WithoutCancel(ctx))
-		if err != nil {
-			return 0
-		}
+		bytes := Resident(ctx, os.Getpid())
 		m.peakMu.Lock()
 		defer m.peakMu.Unlock()
-		m.peak = max(m.peak, int64(memory.RSS))
-		return int64(memory.RSS)
+		m.peak = max(m.peak, bytes)
+		return bytes
 	}
 	m.OnTick(func() { m.resident() })
 	m.running.Go(func() {

@@ -32,6 +32,8 @@ type ExternalOptions struct {
 	FlinkCluster string
 	// FlinkEvents, if set, is the host and port where that cluster gets its events.
 	FlinkEvents string
+	// FlinkJob, if set, runs in the place of a workload. flink.Job.Run sets it.
+	FlinkJob *FlinkJob
 }
 
 // FlinkCredentialsVariable names the environment variable from which the command

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/keystress/keystress/engines"
@@ -124,9 +125,13 @@ func (c Config) validate() error {
 	switch {
 	case c.Backend.Open == nil && c.Backend.External == nil:
 		return errors.New("the run has no backend")
+	case c.FlinkJob != nil && c.Backend.External == nil:
+		return errors.New("--jar needs --backend flink-heap or flink-rocksdb")
+	case c.FlinkJob != nil && notForJar(c) != "":
+		return fmt.Errorf(notForJarFormat, notForJar(c))
 	case c.StringKeys && c.Workload.Strings == nil:
 		return fmt.Errorf("workload %q does not take string keys", c.Workload.Name)
-	case !c.StringKeys && c.Workload.Ints == nil:
+	case !c.StringKeys && c.Workload.Ints == nil && c.FlinkJob == nil:
 		return fmt.Errorf("workload %q does not take int64 keys", c.Workload.Name)
 	case c.TTL < 0 || c.Gap < 0 || c.Drift < 0 || c.Duration < 0 || c.Load.Events < 0:
 		return errors.New("the TTL, the gap, the drift, the duration and the number of events cannot be negative")
@@ -148,8 +153,8 @@ func (c Config) validate() error {
 		return errors.New("drift is found by the checker, so it cannot be combined with --no-verify")
 	case c.Backend.External == nil && c.ExternalOptions != ExternalOptions{}:
 		return errors.New("--flink-cluster and --flink-events need --backend flink-heap or flink-rocksdb")
-	case c.Backend.External != nil && len(c.Profiles) > 0:
-		return fmt.Errorf("backend %q runs outside this process, so it cannot be profiled", c.Backend.Name)
+	case c.Backend.External != nil && len(c.Profiles) > 0 && !slices.Equal(c.Profiles, []string{"cpu"}):
+		return fmt.Errorf("backend %q runs in Java, of which --profile takes only cpu", c.Backend.Name)
 	case c.Checkpoints != Checkpoints{} && c.Checkpoints.Dir == "":
 		return errors.New("checkpoints need a folder: give --checkpoint-dir")
 	case c.Backend.External != nil && c.Checkpoints.Dir != "":

@@ -54,7 +54,12 @@ func (f Flags) Command(words ...string) string {
 }
 
 // Flags returns the flags of "keystress run" that do the same work as c.
-func (c Config) Flags() Flags { return c.flagsWhere(func(setting) bool { return true }) }
+func (c Config) Flags() (flags Flags) {
+	if c.FlinkJob != nil {
+		flags = c.FlinkJob.Flags()
+	}
+	return append(flags, c.flagsWhere(func(setting) bool { return true })...)
+}
 
 // TraceFlags returns those of c's flags that the function [TraceFlags] offers.
 func (c Config) TraceFlags(others ...string) Flags { return c.flagsWhere(ofTraceOr(others)) }
@@ -89,9 +94,12 @@ func JobName(c Config) string {
 
 // NotOnFlink returns the first of c's flags that a run on Flink cannot honour, or "".
 func NotOnFlink(c Config) string {
-	flags := c.flagsWhere(func(s setting) bool { return !s.onFlink })
-	if len(flags) == 0 {
+	return c.flagsWhere(func(s setting) bool { return !s.onFlink }).first()
+}
+
+func (f Flags) first() string {
+	if len(f) == 0 {
 		return ""
 	}
-	return flags[0][0]
+	return f[0][0]
 }

@@ -31,6 +31,8 @@ type Environment struct {
 	Fault func(name string) (*fault.Fault, error)
 	// Trace returns a trace that reads a file, and has no options yet.
 	Trace func(path string) *Trace
+	// FlinkJob is the one that the command line names, without its inputs, or nil.
+	FlinkJob *FlinkJob
 	// Given reports whether the command line sets a flag.
 	Given func(flag string) bool
 }
@@ -84,6 +86,9 @@ func (s setting) tag() reflect.StructTag {
 	if s.preset != "" || s.enum != "" {
 		tag += fmt.Sprintf(" default:%q", s.preset)
 	}
+	if s.repeats {
+		tag += ` sep:"none"`
+	}
 	if s.enum != "" {
 		tag += fmt.Sprintf(" enum:%q", s.enum)
 	}
@@ -92,10 +97,16 @@ func (s setting) tag() reflect.StructTag {
 
 // Config returns the configuration that the flags describe, once they are parsed.
 func (f CommandFlags) Config(env Environment) (Config, error) {
-	var c Config
+	c := Config{FlinkJob: env.FlinkJob}
 	p := parsed{Config: &c, env: env}
 	for _, s := range table {
 		value, offered := f.values[s.name]
+		if c.FlinkJob != nil && (s.notForJar || s.input == &withTrace) {
+			if env.Given(s.name) {
+				return c, fmt.Errorf(notForJarFormat, s.name)
+			}
+			continue
+		}
 		// In the table, --input comes before the flags that describe a trace.
 		if !offered || s.input == &withTrace && c.Trace == nil {
 			continue

@@ -16,6 +16,8 @@ type setting struct {
 	group                           group
 	help, placeholder, preset, enum string
 	commands                        Command // the last that has the flag; by default all do
+	// repeats makes a list of the flag's values, whatever commas they have.
+	repeats bool
 	// needs says when the flag has an effect. At other times it is refused, not ignored.
 	needs []need
 
@@ -27,6 +29,8 @@ type setting struct {
 	// onFlink says that a run on Flink honours the setting. One without it is refused
 	// there, so that a new setting cannot be ignored by mistake.
 	onFlink bool
+	// notForJar says that a Flink job has the setting in its own code, or in its sample.
+	notForJar bool
 	// input, if set, is the one kind of input that the setting belongs to.
 	input *need
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,9 @@ import (
 var (
 	generated  = need{"generated load, not --input", func(p parsed) bool { return p.Trace == nil }}
 	withTrace  = need{"--input", func(p parsed) bool { return p.Trace != nil }}
-	namedInput = need{"a file's name, or - for standard input", withTrace.met}
+	namedInput = need{"a file's name, or - for standard input", func(p parsed) bool {
+		return p.Trace != nil || p.FlinkJob != nil
+	}}
 
 	zipf     = need{"--dist zipf", func(p parsed) bool { return p.Load.Dist == loadgen.Zipf }}
 	moving   = need{"--dist moving", func(p parsed) bool { return p.Load.Dist == loadgen.Moving }}
@@ -39,6 +42,9 @@ func setWorkload(p parsed, name string) (err error) {
 }
 
 func setBackend(p parsed, name string) (err error) {
+	if p.FlinkJob != nil && !p.env.Given("backend") {
+		name = DefaultFlinkBackend
+	}
 	p.Backend, err = p.env.Backend(name)
 	return err
 }
@@ -55,10 +61,15 @@ func faultText(c *Config) string {
 	return c.Fault.Name
 }
 
-func setInput(p parsed, path string) error {
-	if path != "" {
-		p.Trace = p.env.Trace(path)
-		p.Trace.Options.Name = path
+func setInput(p parsed, paths []string) error {
+	switch {
+	case p.FlinkJob != nil:
+		p.FlinkJob.Inputs = paths
+	case len(paths) > 1:
+		return errors.New("--input takes one file, unless there is a --jar")
+	case len(paths) == 1 && paths[0] != "":
+		p.Trace = p.env.Trace(paths[0])
+		p.Trace.Options.Name = paths[0]
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ var table = []setting{{
 	name: "workload", group: jobGroup, preset: "${workload}",
 	help:     "One of: ${workloads}.",
 	value:    custom(setWorkload, func(c *Config) string { return c.Workload.Name }),
-	commands: Crash, decidesState: true, onFlink: true,
+	commands: Crash, decidesState: true, onFlink: true, notForJar: true,
 }, {
 	name: "backend", group: jobGroup, preset: "${backend}",
 	help:     "One of: ${backends}.",
@@ -66,9 +66,9 @@ var table = []setting{{
 	onFlink: true,
 }, {
 	name: "input", group: traceGroup, placeholder: "FILE",
-	help:  "Read events from a file, or from standard input with -.",
+	help:  "Read events from a file, or from standard input with -. With --jar, a sample: FILE or NAME=FILE.",
 	value: custom(setInput, inputText),
-	needs: []need{namedInput}, onFlink: true,
+	needs: []need{namedInput}, repeats: true, onFlink: true,
 }, {
 	name: "separator", group: traceGroup, placeholder: "CHAR",
 	help:  "A character, tab or none (default: found from the file).",
@@ -170,17 +170,17 @@ var table = []setting{{
 	name: "fields", group: loadGroup, placeholder: "N",
 	help:  "Fields for each key, instead of the workload's number.",
 	value: field[Count](func(c *Config) *int64 { return &c.Load.Fields }),
-	input: &generated, decidesState: true, onFlink: true,
+	input: &generated, decidesState: true, onFlink: true, notForJar: true,
 }, {
 	name: "key-type", group: loadGroup, preset: "int64", enum: "int64,string",
 	help:  "One of: ${enum}.",
 	value: either("string", func(c *Config) *bool { return &c.StringKeys }),
-	input: &generated, decidesState: true, onFlink: true,
+	input: &generated, decidesState: true, onFlink: true, notForJar: true,
 }, {
 	name: "key-size", group: loadGroup, placeholder: "SIZE",
 	help:  "Make keys strings of this many bytes.",
 	value: field[Size](func(c *Config) *int { return &c.Load.KeySize }),
-	needs: []need{stringKeys}, input: &generated, decidesState: true, onFlink: true,
+	needs: []need{stringKeys}, input: &generated, decidesState: true, onFlink: true, notForJar: true,
 }, {
 	name: "events", group: paceGroup, placeholder: "N",
 	help:    "Stop after this many events (default: 2M, or the whole trace).",
@@ -188,12 +188,14 @@ var table = []setting{{
 	onFlink: true,
 }, {
 	name: "duration", group: paceGroup, placeholder: "TIME",
-	help:  "Stop after this long.",
-	value: field[Duration](func(c *Config) *time.Duration { return &c.Duration }),
+	help:    "Stop after this long.",
+	value:   field[Duration](func(c *Config) *time.Duration { return &c.Duration }),
+	onFlink: true,
 }, {
 	name: "rate", group: paceGroup, placeholder: "N",
-	help:  "Offer this many events a second (default: as many as possible).",
-	value: field[Count](func(c *Config) *float64 { return &c.Rate }),
+	help:    "Offer this many events a second (default: as many as possible).",
+	value:   field[Count](func(c *Config) *float64 { return &c.Rate }),
+	onFlink: true,
 }, {
 	name: "event-rate", group: paceGroup, placeholder: "N",
 	help: "Events in a second of generated time, without waiting for it (default: --rate, or 1000).",
@@ -210,18 +212,18 @@ var table = []setting{{
 	name: "ttl", group: jobGroup, placeholder: "TIME",
 	help:         "TTL of the state, instead of the workload's.",
 	value:        field[Duration](func(c *Config) *time.Duration { return &c.TTL }),
-	decidesState: true, onFlink: true,
+	decidesState: true, onFlink: true, notForJar: true,
 }, {
 	name: "gap", group: jobGroup, placeholder: "TIME",
 	help:  "For visits: how long a key must be idle to end its visit.",
 	value: field[Duration](func(c *Config) *time.Duration { return &c.Gap }),
-	needs: []need{timers}, decidesState: true, onFlink: true,
+	needs: []need{timers}, decidesState: true, onFlink: true, notForJar: true,
 }, {
 	name: "value-size", group: jobGroup, preset: "8",
 	help: "Bytes that each stored value is padded to.",
 	value: field[Size](func(c *Config) *int { return &c.ValueSize }).
 		writtenAs(func(c *Config) string { return text(unless(c.ValueSize, MinValueSize)) }),
-	decidesState: true, onFlink: true,
+	decidesState: true, onFlink: true, notForJar: true,
 }, {
 	name: "memory", group: jobGroup, placeholder: "SIZE",
 	help:    "Memory for state (default: 2GiB in memory, 512MiB on disk).",
@@ -294,6 +296,7 @@ var table = []setting{{
 	help:     "Take profiles into --out (default: keystress-profiles). Any of: ${profiles}.",
 	value:    field[Profiles](func(c *Config) *[]string { return &c.Profiles }),
 	commands: Run,
+	onFlink:  true,
 }, {
 	name: "seed", group: loadGroup, preset: "1",
 	help: "The same seed gives the same events.",

@@ -47,6 +47,7 @@ type request struct {
 	Inputs      []Input `json:"inputs,omitzero"`
 	To          int64   `json:"to,omitzero"`
 	Parallelism int     `json:"parallelism,omitzero"`
+	Plan        *Plan   `json:"plan,omitzero"`
 }
 
 // Start starts a JVM, which runs the job's main meanwhile. [Host.Job] must be called next.

@@ -23,6 +23,8 @@ type Load struct {
 type Job struct {
 	Name      string
 	Operators []Operator
+	// CheckpointMillis is the interval that the job asks for, and not positive if it asks for none.
+	CheckpointMillis int64
 }
 
 // A Role says whether an operator runs.

@@ -21,23 +21,12 @@ import (
 
 // Options say which job to check, and how. Each is the flag of "keystress verify" of that name.
 type Options struct {
-	Jar, Class string
-	// Args are the job's own. They stay out of results and saved cases.
-	Args []string
-	// ClassPath has jars, and folders of jars or of classes.
-	ClassPath []string
-	// Inputs are each FILE or NAME=FILE.
-	Inputs []string
-	// IDs, if not nil, names all the fields whose values keep coming anew.
-	IDs      []string
-	Operator string
+	settings.FlinkJob
 	// Baseline is the jar of the version that is to be upgraded.
 	Baseline               string
 	Lateness, DrainsWithin time.Duration
 	// Waivers are each NAME=REASON.
-	Waivers                []string
-	RunAsync, AllowNetwork bool
-	JVMArgs                []string
+	Waivers []string
 
 	// StateDir is for scratch files, and CaseDir, if set, for failing cases.
 	StateDir, CaseDir string
@@ -47,50 +36,15 @@ type Options struct {
 	Notices io.Writer
 }
 
-// flags leaves out the arguments of the job and of the JVM, which may hold secrets.
 func (o Options) flags() settings.Flags {
-	var flags settings.Flags
-	settings.AddFlag(&flags, "jar", o.Jar)
-	settings.AddFlag(&flags, "class", o.Class)
-	for _, path := range o.ClassPath {
-		settings.AddFlag(&flags, "classpath", path)
-	}
-	for _, input := range o.Inputs {
-		settings.AddFlag(&flags, "input", input)
-	}
-	if o.IDs != nil {
-		settings.AddFlag(&flags, "ids", strings.Join(append(o.IDs[:len(o.IDs):len(o.IDs)], none(o.IDs)...), ","))
-	}
-	settings.AddFlag(&flags, "operator", o.Operator)
+	flags := o.Flags()
 	settings.AddFlag(&flags, "baseline", o.Baseline)
 	settings.AddFlag(&flags, "lateness", o.Lateness)
 	settings.AddFlag(&flags, "drains-within", o.DrainsWithin)
 	for _, waiver := range o.Waivers {
 		settings.AddFlag(&flags, "waive", waiver)
 	}
-	return append(flags, o.permissions()...)
-}
-
-// permissions are never taken from a saved case: a file must not decide what is contacted.
-func (o Options) permissions() (flags settings.Flags) {
-	settings.AddFlag(&flags, "run-async", o.RunAsync)
-	settings.AddFlag(&flags, "allow-network", o.AllowNetwork)
 	return flags
-}
-
-func none(names []string) []string {
-	if len(names) == 0 {
-		return []string{"none"}
-	}
-	return nil
-}
-
-// withArgs completes a command for a job that has arguments.
-func (o Options) withArgs(command string) string {
-	if len(o.Args) == 0 {
-		return command
-	}
-	return command + ` -- "$@"  # the job's arguments`
 }
 
 func (o Options) waivers() (waivers campaign.Waivers, _ error) {

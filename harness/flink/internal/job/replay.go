@@ -26,7 +26,7 @@ func Replay(ctx context.Context, o Options, files []string) (*reports.Result, er
 	}
 	flags := o.flags()
 	result := settings.NewResult(ctx, "replay", 0, flags)
-	result.Repeat = o.withArgs(flags.Command(slices.Concat([]string{"replay"}, files)...))
+	result.Repeat = o.WithArgs(flags.Command(slices.Concat([]string{"replay"}, files)...))
 	var doubts verdict.Doubts
 	for i, saved := range all {
 		if n := saved.Job.Arguments; n != len(o.Args) {

@@ -51,7 +51,7 @@ func Verify(ctx context.Context, o Options, search suite.Search) (*reports.Resul
 	for _, f := range cases.Failures() {
 		if f.Waiver == nil {
 			suite.Save(s, f, o.CaseDir, func(file string) string {
-				return o.withArgs(o.permissions().Command("replay", file))
+				return o.WithArgs(o.Permissions().Command("replay", file))
 			})
 		}
 	}
@@ -64,7 +64,7 @@ func Verify(ctx context.Context, o Options, search suite.Search) (*reports.Resul
 	if s.schedule.endless {
 		settings.AddFlag(&flags, "cases", result.Campaign.Cases) // that repeats exactly, where a budget would not
 	}
-	result.Repeat = o.withArgs(flags.Command("verify"))
+	result.Repeat = o.WithArgs(flags.Command("verify"))
 	result.Seconds = time.Since(result.Started).Seconds()
 	return result, err
 }

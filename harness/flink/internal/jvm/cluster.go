@@ -5,93 +5,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"net/http"
 	"net/http/httptrace"
-	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/keystress/keystress/internal/redact"
 )
 
-// A Cluster is a running Flink session cluster.
-type Cluster struct {
+// An Address says where a running Flink session cluster is.
+type Address struct {
 	// URL is that of its REST API. Its user information is sent as basic
 	// authentication, and its query with each request. No error holds either.
 	URL string
-	// EventsAddress is the host and port of this machine where the job's source
-	// gets its events. By default it is any port, at the address from which the
-	// cluster is reached: so loopback, for a cluster on this machine.
-	EventsAddress string
-}
-
-// A ClusterRun is the totals of a job on a cluster, and its checkpoints.
-type ClusterRun struct {
-	Totals
-	Checkpoints, Restores int64
-}
-
-// Submit runs a job on a cluster to its end. If it fails or ctx is done, the job
-// is cancelled. Either way its jar is taken off the cluster.
-func (i *Installation) Submit(ctx context.Context, job Job, cluster Cluster) (run ClusterRun, err error) {
-	a, err := cluster.api()
-	if err != nil {
-		return run, err
-	}
-	defer a.client.CloseIdleConnections()
-	host, err := a.examine(ctx, job.Parallelism)
-	if err != nil {
-		return run, err
-	}
-	// The machines' clocks need not agree, so the job is timed from here.
-	started := sync.OnceValue(time.Now)
-	events, ctx, err := serveEvents(ctx, cmp.Or(cluster.EventsAddress, net.JoinHostPort(host, "0")),
-		func(ctx context.Context, w io.Writer, from int64) error {
-			started()
-			return job.Events(ctx, w, from)
-		})
-	if err != nil {
-		return run, err
-	}
-	defer events.stop()
-
-	// A request that is cut short could leave behind a jar or a job unknown to us.
-	steady := context.WithoutCancel(ctx)
-	jar, err := a.upload(steady, i.adapter)
-	if err != nil {
-		return run, err
-	}
-	defer func() { err = errors.Join(err, a.tell(steady, http.MethodDelete, jar, body{})) }()
-	submitted := remoteJob{a, newJobID()}
-	if err := a.runJar(steady, jar, submitted.id, job.args(events)); err != nil {
-		_ = submitted.cancel(steady) // most likely there is no such job
-		return run, err
-	}
-	if err := submitted.follow(ctx); err != nil {
-		return run, errors.Join(err, submitted.cancel(steady))
-	}
-	elapsed := time.Since(started())
-	run, err = submitted.results(ctx, job.Parallelism)
-	run.Elapsed = elapsed
-	return run, err
+	// Events is the host and port of this machine where a job's subtasks connect.
+	// By default it is any port, at the address from which the cluster is
+	// reached: so loopback, for a cluster on this machine.
+	Events string
 }
 
 // Validate says what is wrong with the addresses. It does not quote them, since a
 // malformed one may hold a password anywhere.
-func (c Cluster) Validate() error {
-	_, err := c.api()
+func (a Address) Validate() error {
+	_, err := a.api()
 	return err
 }
 
-func (c Cluster) api() (api, error) {
-	u, err := redact.ParseURL(c.URL)
+func (a Address) api() (api, error) {
+	u, err := redact.ParseURL(a.URL)
 	if err != nil {
 		return api{}, fmt.Errorf("the Flink cluster's address is not a URL such as http://localhost:8081: %w", err)
 	}
-	if c.EventsAddress != "" && !isConnectable(c.EventsAddress) {
+	if a.Events != "" && !isConnectable(a.Events) {
 		return api{}, errors.New("the address for the events is not a host and port that TaskManagers can connect to")
 	}
 	return newAPI(u), nil
@@ -106,35 +50,71 @@ func isConnectable(address string) bool {
 	return err == nil
 }
 
-// examine refuses a cluster that the job would fail on, and returns the address
-// of this machine from which it is reached.
-func (a api) examine(ctx context.Context, parallelism int) (host string, err error) {
+// A Cluster takes jobs through its REST API.
+type Cluster struct {
+	// Events is where to listen for a job's subtasks.
+	Events string
+	// CheckpointInterval is that of the cluster's own configuration, in Flink's spelling, or empty.
+	CheckpointInterval string
+
+	api   api
+	flink string // the version of the jobs' graphs
+}
+
+// Connect refuses a cluster on which a job of this Flink would fail. The caller closes the one that it returns.
+func (i *Installation) Connect(ctx context.Context, address Address, parallelism int) (*Cluster, error) {
+	a, err := address.api()
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{api: a, flink: i.Version, Events: address.Events}
+	err = c.examine(ctx, parallelism)
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close leaves the cluster as it is.
+func (c *Cluster) Close() { c.api.client.CloseIdleConnections() }
+
+func (c *Cluster) examine(ctx context.Context, parallelism int) error {
 	traced := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
-		host, _, _ = net.SplitHostPort(got.Conn.LocalAddr().String()) // a TCP address has both
+		host, _, _ := net.SplitHostPort(got.Conn.LocalAddr().String()) // a TCP address has both
+		c.Events = cmp.Or(c.Events, net.JoinHostPort(host, "0"))
 	}})
 	overview, err := get[struct {
 		Version string `json:"flink-version"`
 		Slots   int    `json:"slots-total"`
 		Free    int    `json:"slots-available"`
-	}](traced, a, "/overview")
+	}](traced, c.api, "/overview")
 	if err != nil {
-		return "", err
+		return err
 	}
-	type option struct{ Key string }
-	config, err := get[[]option](ctx, a, "/jobmanager/config")
+	options, err := get[[]struct{ Key, Value string }](ctx, c.api, "/jobmanager/config")
+	config := map[string]string{}
+	for _, option := range options {
+		config[option.Key] = option.Value
+	}
+	c.CheckpointInterval = config["execution.checkpointing.interval"]
 	switch {
-	case !strings.HasPrefix(overview.Version, backendVersion+"."):
-		found := a.credentials.Replace(overview.Version)
-		return "", fmt.Errorf("the cluster runs Flink %.40q, and this needs %s", found, backendVersion)
+	case minorRelease(overview.Version) != minorRelease(c.flink):
+		found := c.api.credentials.Replace(overview.Version)
+		return fmt.Errorf("the cluster runs Flink %.40q, and FLINK_HOME has %s", found, c.flink)
 	case err != nil:
-		return "", err
+		return err
 	case overview.Slots > 0 && overview.Free < parallelism: // one with none may start TaskManagers on demand
-		return "", fmt.Errorf("the cluster has %d free slots, too few for a parallelism of %d",
-			overview.Free, parallelism)
-	case !slices.Contains(config, option{"execution.checkpointing.dir"}) &&
-		!slices.Contains(config, option{"state.checkpoints.dir"}):
-		return "", errors.New("the cluster has nowhere to keep checkpoints; " +
+		return fmt.Errorf("the cluster has %d free slots, too few for a parallelism of %d", overview.Free, parallelism)
+	case config["execution.checkpointing.dir"] == "" && config["state.checkpoints.dir"] == "":
+		return errors.New("the cluster has nowhere to keep checkpoints; " +
 			"set execution.checkpointing.dir in its configuration")
 	}
-	return host, nil
+	return nil
+}
+
+// minorRelease returns the 2.2 of 2.2.1.
+func minorRelease(version string) string {
+	parts := strings.Split(version, ".")
+	return strings.Join(parts[:min(len(parts), 2)], ".")
 }

@@ -19,22 +19,19 @@ func endedCluster(state string) http.HandlerFunc {
 	current := map[string]string{
 		"GET /overview":          `{"flink-version": "2.2.0"}`,
 		"GET /config":            `{"refresh-interval": 1}`,
-		"GET /jobmanager/config": `[{"key": "execution.checkpointing.dir"}]`,
-		"POST /jars/upload":      `{"filename": "a.jar"}`,
-		"POST /jars/a.jar/run":   `{}`,
-		"DELETE /jars/a.jar":     `{}`,
+		"GET /jobmanager/config": `[{"key": "execution.checkpointing.dir", "value": "file:/checkpoints"}]`,
+		"POST /jobs":             `{}`,
 		"PATCH job":              `{}`,
 		"GET job/status":         `{"status": "` + state + `"}`,
-		"GET job/checkpoints":    `{}`,
 	}
 	const staleGraph = `{"state": "RUNNING", "exceptionHistory": {"entries": [{"stacktrace": "an earlier failure"}]}}`
 	freshGraph := `{"state": "` + state + `", "exceptionHistory": {"entries": [{"stacktrace": "the last failure"}]},
-		"user-task-accumulators": [{"name": "events-0", "value": "7"}]}`
+		"counts": {"completed": 7}}`
 	var asked atomic.Int64
 	return func(w http.ResponseWriter, r *http.Request) {
 		route := r.URL.Path
 		if idAndRest, ok := strings.CutPrefix(route, "/jobs/"); ok {
-			route = "job" + idAndRest[len(newJobID()):]
+			route = "job" + idAndRest[len(NewJobID()):]
 		}
 		switch reply, ok := current[r.Method+" "+route]; {
 		case ok:
@@ -48,7 +45,7 @@ func endedCluster(state string) http.HandlerFunc {
 }
 
 // submitTo submits a job with credentials in the user information and in the query.
-func submitTo(t *testing.T, handler http.HandlerFunc) (ClusterRun, error) {
+func submitTo(t *testing.T, handler http.HandlerFunc) (Checkpoints, error) {
 	server := httptest.NewServer(handler)
 	defer server.Close()
 	jar := filepath.Join(t.TempDir(), "a.jar")
@@ -56,12 +53,24 @@ func submitTo(t *testing.T, handler http.HandlerFunc) (ClusterRun, error) {
 		t.Fatal(err)
 	}
 	url := "http://SECRET-user:SECRET%2Fword@" + server.Listener.Addr().String() + "?key=SECRET-token"
-	return (&Installation{adapter: jar}).Submit(t.Context(), Job{Parallelism: 1}, Cluster{URL: url})
+	cluster, err := (&Installation{Version: "2.2.1"}).Connect(t.Context(), Address{URL: url}, 1)
+	if err != nil {
+		return Checkpoints{}, err
+	}
+	defer cluster.Close()
+	job, err := cluster.Submit(t.Context(), Submission{ID: NewJobID(), Graph: jar, ClassPath: []string{jar}})
+	if err != nil {
+		return Checkpoints{}, err
+	}
+	if err := job.Follow(t.Context()); err != nil {
+		return Checkpoints{}, errors.Join(err, job.Cancel(t.Context()))
+	}
+	return job.Checkpoints(t.Context())
 }
 
 func TestACachedGraphIsNotTakenForTheLast(t *testing.T) {
 	run, err := submitTo(t, endedCluster("FINISHED"))
-	if err != nil || run.SubtaskEvents[0] != 7 {
+	if err != nil || run.Completed != 7 {
 		t.Errorf("got %+v and error %v", run, err)
 	}
 	_, err = submitTo(t, endedCluster("FAILED"))

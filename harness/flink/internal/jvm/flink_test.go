@@ -1,23 +1,17 @@
 package jvm
 
 import (
-	"bufio"
-	"bytes"
-	"context"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/keystress/keystress/internal/probe"
 	"github.com/keystress/keystress/internal/script"
-	"github.com/keystress/keystress/loadgen"
 )
 
 // The tests on real Flink are in harness/flink.
@@ -62,67 +56,6 @@ func TestRootCause(t *testing.T) {
 	}
 }
 
-// times is a source that gives one event at each read.
-type times []int64
-
-func (s *times) Read(_ context.Context, events []loadgen.Event[int64]) (int, error) {
-	if len(*s) == 0 {
-		return 0, io.EOF
-	}
-	events[0], *s = loadgen.Event[int64]{Time: (*s)[0], Key: 1, Field: 2, Value: (*s)[0]}, (*s)[1:]
-	return 1, nil
-}
-
-func TestSkippedEventsStillMoveTheClock(t *testing.T) {
-	var written bytes.Buffer
-	if err := WriteEvents(t.Context(), &written, &times{5, 9, 7, 12}, 2); err != nil {
-		t.Fatal(err)
-	}
-	var got []int64
-	d := decoder{in: bufio.NewReader(&written)}
-	for size := d.count(); size > 0; size = d.count() {
-		for range size / 8 {
-			got = append(got, d.number())
-		}
-	}
-	if got, want := append(got, d.number()), []int64{9, 1, 2, 7, 12, 1, 2, 12, 12}; d.err != nil ||
-		!slices.Equal(got, want) {
-		t.Errorf("got %v and error %v, want %v", got, d.err, want)
-	}
-}
-
-func TestEventsNeedTheToken(t *testing.T) {
-	broken := errors.New("the trace is broken")
-	server, ctx, err := serveEvents(t.Context(), "127.0.0.1:0", func(_ context.Context, w io.Writer, from int64) error {
-		_, _ = w.Write([]byte{byte(from)})
-		return broken
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer server.stop()
-	fetch := func(token string) []byte {
-		conn, err := net.Dial("tcp", server.address)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer conn.Close()
-		_, _ = conn.Write(appendNumber([]byte(token), 7))
-		got, _ := io.ReadAll(conn)
-		return got
-	}
-	if got := fetch(strings.Repeat("x", len(server.token))); len(got) > 0 || ctx.Err() != nil {
-		t.Errorf("a wrong token got %v, and left the job with %v", got, ctx.Err())
-	}
-	if got := fetch(server.token); !bytes.Equal(got, []byte{7}) {
-		t.Errorf("the token got %v", got)
-	}
-	<-ctx.Done()
-	if !errors.Is(context.Cause(ctx), broken) {
-		t.Errorf("the job ended with %v", context.Cause(ctx))
-	}
-}
-
 func TestUnfitClustersAreRefused(t *testing.T) {
 	const fit = `{"flink-version": "2.2.0", "slots-total": 4, "slots-available": 4}`
 	for want, overview := range map[string]string{
@@ -134,14 +67,12 @@ func TestUnfitClustersAreRefused(t *testing.T) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			_, _ = io.WriteString(w, map[string]string{"/overview": overview, "/jobmanager/config": "[]"}[r.URL.Path])
 		}))
-		_, err := new(Installation).Submit(t.Context(), Job{Parallelism: 2}, Cluster{URL: server.URL})
+		_, err := (&Installation{Version: "2.2.0"}).Connect(t.Context(), Address{URL: server.URL}, 2)
 		wantError(t, err, want)
 		server.Close()
 	}
-	_, err := new(Installation).Submit(t.Context(), Job{}, Cluster{URL: "jobmanager"})
-	wantError(t, err, "is not a URL")
-	_, err = Cluster{URL: "http://127.0.0.1", EventsAddress: "0.0.0.0:9000"}.api()
-	wantError(t, err, "TaskManagers can connect to")
+	wantError(t, Address{URL: "jobmanager"}.Validate(), "is not a URL")
+	wantError(t, Address{URL: "http://127.0.0.1", Events: "0.0.0.0:9000"}.Validate(), "TaskManagers can connect to")
 }
 
 func TestCasesAreRefusedOrRestricted(t *testing.T) {

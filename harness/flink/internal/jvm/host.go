@@ -3,6 +3,7 @@ package jvm
 import (
 	"context"
 	"io"
+	"slices"
 )
 
 // A Host is a JVM that runs keystress.host.Host. It ends when In is closed.
@@ -12,10 +13,15 @@ type Host struct {
 	java *jvm
 }
 
-// openPackages are those that Flink's own scripts open, so that Kryo works as on a cluster.
-var openPackages = []string{
-	"java.net", "java.io", "java.nio", "sun.nio.ch", "java.lang.reflect", "java.text", "java.time",
-	"java.util.concurrent", "java.util.concurrent.atomic", "java.util.concurrent.locks",
+// openPackages opens those that Flink's own scripts do, so that Kryo works as on a cluster.
+func openPackages() (options []string) {
+	for _, name := range []string{
+		"java.net", "java.io", "java.nio", "sun.nio.ch", "java.lang.reflect", "java.text", "java.time",
+		"java.util.concurrent", "java.util.concurrent.atomic", "java.util.concurrent.locks",
+	} {
+		options = append(options, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
+	}
+	return options
 }
 
 // StartHost starts a JVM in this process's folder, where a job's arguments may name
@@ -24,11 +30,8 @@ func (i *Installation) StartHost(ctx context.Context, dir string, options []stri
 	// Most calls are few and short, so the optimizing compiler would not repay its time.
 	// It would also leave out the stack of an exception that is thrown often.
 	args := []string{"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmn128m"}
-	for _, name := range openPackages {
-		args = append(args, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
-	}
-	args = append(args, options...)
-	java, err := i.start(ctx, dir, "", append(args, "-cp", classPath(i.adapter, i.libraries), "keystress.host.Host"))
+	args = slices.Concat(args, openPackages(), options)
+	java, err := i.start(ctx, dir, "", append(args, "-cp", classPath(i.Adapter, i.libraries), "keystress.host.Host"))
 	if err != nil {
 		return nil, err
 	}

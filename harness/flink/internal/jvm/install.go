@@ -1,9 +1,9 @@
 // Package jvm drives unmodified Apache Flink through a thin Java adapter,
 // whose source is embedded here and compiled on first use.
 //
-// An [Oracle] runs cases on Flink's state backends. A [Job] runs a workload as a
-// Flink job, in a JVM of its own or on a [Cluster]. Flink applies its own TTL, so
-// it is no engines.Backend. A [Host] runs parts of a user's job.
+// An [Oracle] runs cases on Flink's state backends. Flink applies its own TTL, so it is
+// no engines.Backend. A [Host] holds a job, and runs parts of it. A whole [Job] runs on
+// a [Cluster], which may be a [Local] one.
 // docs/flink.md is the manual.
 package jvm
 
@@ -14,6 +14,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -27,7 +28,7 @@ import (
 // An adapter is Java sources that are compiled together. It uses classes that Flink
 // may change in any release but those that it is written for.
 type adapter struct {
-	folder   string
+	files    []string // each a pattern
 	versions []string // each a release, or the start of some
 	needs    string
 }
@@ -35,8 +36,11 @@ type adapter struct {
 const backendVersion = "2.2"
 
 var (
-	backendAdapter = adapter{"java/keystress", []string{backendVersion + "."}, backendVersion}
-	hostAdapter    = adapter{"java/keystress/host", []string{"1.20.", "2."}, "1.20 or 2.x"}
+	backendAdapter = adapter{[]string{"java/keystress/*.java"}, []string{backendVersion + "."}, backendVersion}
+	hostAdapter    = adapter{
+		[]string{"java/keystress/host/*.java", "java/keystress/load/*.java", "java/keystress/Lifeline.java"},
+		[]string{"1.20.", "2."}, "1.20 or 2.x",
+	}
 )
 
 // A StateBackend is one of Flink's.
@@ -57,18 +61,19 @@ const howToInstall = `run "make flink" in keystress's source, or unpack Flink fr
 // The folder is named after the package: since JDK 22, java refuses to launch a
 // source file from any other.
 //
-//go:embed java/keystress/*.java java/keystress/host/*.java
+//go:embed java/keystress/*.java java/keystress/host/*.java java/keystress/load/*.java
 var sources embed.FS
 
 // An Installation is Flink, a JDK, and the adapter compiled for them.
 type Installation struct {
 	// Version is Flink's, such as 2.2.0.
 	Version string
+	// Adapter is the path of its jar.
+	Adapter string
 	java    string
 	sources []string
 	// libraries is a class path with Flink's jars.
 	libraries string
-	adapter   string
 }
 
 // Find finds Flink through FLINK_HOME and the JDK on PATH. It compiles the
@@ -93,9 +98,12 @@ func (a adapter) find(ctx context.Context) (*Installation, error) {
 		return nil, fmt.Errorf("find a folder for the Flink adapter: %w", err)
 	}
 	i := &Installation{Version: versionOf(dist), java: java, libraries: filepath.Join(filepath.Dir(dist), "*")}
-	i.sources, _ = fs.Glob(sources, a.folder+"/*.java") // the pattern is well formed
-	i.adapter = filepath.Join(cache, "keystress", "flink-adapter-"+i.fingerprint()+".jar")
-	if _, err := os.Stat(i.adapter); err == nil {
+	for _, pattern := range a.files {
+		names, _ := fs.Glob(sources, pattern) // the pattern is well formed
+		i.sources = append(i.sources, names...)
+	}
+	i.Adapter = filepath.Join(cache, "keystress", "flink-adapter-"+i.fingerprint()+".jar")
+	if _, err := os.Stat(i.Adapter); err == nil {
 		return i, nil
 	}
 	if err := i.compile(ctx); err != nil {
@@ -138,7 +146,7 @@ func (i *Installation) fingerprint() string {
 // compile builds the jar aside and renames it, so that others who compile at the
 // same time never see half of one.
 func (i *Installation) compile(ctx context.Context) error {
-	aside, err := scratch.Make(filepath.Dir(i.adapter))
+	aside, err := scratch.Make(filepath.Dir(i.Adapter))
 	if err != nil {
 		return err
 	}
@@ -147,7 +155,7 @@ func (i *Installation) compile(ctx context.Context) error {
 	if err := i.Compile(ctx, sources, i.sources, jar); err != nil {
 		return err
 	}
-	return os.Rename(jar, i.adapter)
+	return os.Rename(jar, i.Adapter)
 }
 
 // Compile builds a jar from some Java files against Flink's own jars. It works in
@@ -184,16 +192,16 @@ func (i *Installation) Compile(ctx context.Context, tree fs.FS, files []string, 
 	if err := compiler.wait(); err != nil {
 		return err
 	}
-	return writeJar(jar, os.DirFS(filepath.Join(dir, "classes")))
+	file, err := os.OpenFile(jar, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writeJar(file, os.DirFS(filepath.Join(dir, "classes"))), file.Close())
 }
 
 func classPath(parts ...string) string { return strings.Join(parts, string(os.PathListSeparator)) }
 
-func writeJar(path string, classes fs.FS) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	jar := zip.NewWriter(file)
-	return errors.Join(jar.AddFS(classes), jar.Close(), file.Close())
+func writeJar(w io.Writer, classes fs.FS) error {
+	jar := zip.NewWriter(w)
+	return errors.Join(jar.AddFS(classes), jar.Close())
 }

@@ -1,70 +1,159 @@
 package jvm
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"net"
+	"net/http"
+	"regexp"
+	"slices"
 	"time"
 )
 
-// Workloads names those that the adapter has an operator for.
-var Workloads = []string{"count", "pairs", "totals", "tally", "clicks", "clicks-entries", "visits"}
+const (
+	pollInterval = 50 * time.Millisecond
+	// patience is how long a cluster may fail to answer, or take to cancel a job.
+	patience = time.Minute
+)
 
-// A Job is a workload as a Flink job: one source, keyBy, and the workload's operator.
+// A Job is one on a cluster.
 type Job struct {
-	Workload string
-	Backend  StateBackend
-	// TTL and Gap are in milliseconds. Without a TTL, state never expires.
-	TTL, Gap   int64
-	ValueSize  int
-	StringKeys bool
-
-	Parallelism, KeyGroups int
-	Events                 Events
+	api api
+	id  string
 }
 
-// Totals are what a job that has finished reports.
-type Totals struct {
-	Digest        uint64
-	Outputs       int64
-	SubtaskEvents []int64
-	// Elapsed runs from when the job was ready for its first event to the end of its last.
-	Elapsed time.Duration
+func (j Job) route(rest string) string { return "/jobs/" + j.id + rest }
+
+func hasEnded(state string) bool {
+	return slices.Contains([]string{"FINISHED", "FAILED", "CANCELED"}, state)
 }
 
-// args returns what Settings.java reads.
-func (j Job) args(events *eventServer) []string {
-	keys := "long"
-	if j.StringKeys {
-		keys = "string"
-	}
-	host, port, _ := net.SplitHostPort(events.address) // it has been listened on
-	return []string{
-		setting("workload", j.Workload), setting("backend", j.Backend), setting("ttl", j.TTL), setting("gap", j.Gap),
-		setting("value-size", j.ValueSize), setting("keys", keys),
-		setting("parallelism", j.Parallelism), setting("key-groups", j.KeyGroups),
-		setting("events-host", host), setting("events-port", port), setting("events-token", events.token),
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
 	}
 }
 
-func setting[T ~string | int | int64](name string, value T) string {
-	return fmt.Sprintf("%s=%v", name, value)
-}
-
-// figures are a job's accumulators, by name.
-type figures map[string]int64
-
-func (f figures) elapsed(prefix string) time.Duration {
-	return time.Duration(f[prefix+"ended"]-f[prefix+"started"]) * time.Microsecond
-}
-
-func (f figures) totals(parallelism int) (Totals, error) {
-	t := Totals{Digest: uint64(f["digest"]), Outputs: f["outputs"], Elapsed: f.elapsed("")}
-	for i := range parallelism {
-		events, ok := f[fmt.Sprint("events-", i)]
-		if !ok {
-			return t, fmt.Errorf("the Flink job has finished, but subtask %d did not report", i+1)
+// await returns the state that the job ends in.
+func (j Job) await(ctx context.Context) (string, error) {
+	for answered := time.Now(); ; {
+		job, err := get[struct{ Status string }](ctx, j.api, j.route("/status"))
+		switch {
+		case hasEnded(job.Status):
+			return job.Status, nil
+		case err == nil:
+			answered = time.Now()
+		case time.Since(answered) > patience:
+			return "", err
 		}
-		t.SubtaskEvents = append(t.SubtaskEvents, events)
+		if err := sleep(ctx, pollInterval); err != nil {
+			return "", err
+		}
 	}
-	return t, nil
+}
+
+// awaitFreshDetails returns once the details of a job that has ended are final.
+//
+// Only a job's status is always current. Its exceptions come from
+// a copy of its graph, which Flink keeps for web.refresh-interval after anyone has
+// asked for it, as its web page does all the time. /jobs/ID shows that copy's state.
+func (j Job) awaitFreshDetails(ctx context.Context) error {
+	if fresh, err := j.hasFreshDetails(ctx); fresh || err != nil {
+		return err
+	}
+	config, err := get[struct {
+		RefreshMillis int64 `json:"refresh-interval"`
+	}](ctx, j.api, "/config")
+	if err != nil {
+		return err
+	}
+	// The counts of checkpoints are cached for as long, apart from the graph and with
+	// no sign of their age. So this waits for the whole interval, and does not poll.
+	if err := sleep(ctx, time.Duration(config.RefreshMillis)*time.Millisecond); err != nil {
+		return err
+	}
+	for start := time.Now(); time.Since(start) < patience; {
+		if fresh, err := j.hasFreshDetails(ctx); fresh || err != nil {
+			return err
+		}
+		if err := sleep(ctx, pollInterval); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("the Flink job %s has ended, but the cluster still gives its details from before", j.id)
+}
+
+func (j Job) hasFreshDetails(ctx context.Context) (bool, error) {
+	details, err := get[struct{ State string }](ctx, j.api, j.route(""))
+	return hasEnded(details.State), err
+}
+
+// A Failure is the exception that has ended a job.
+type Failure struct {
+	// Trace is Java's stack trace, with the causes.
+	Trace string
+	id    string
+}
+
+func (f *Failure) Error() string {
+	return fmt.Sprintf("the Flink job %s has failed: %s", f.id, f.Cause())
+}
+
+// ErrOutOfHeap is the error for a JVM whose heap is full.
+var ErrOutOfHeap = errors.New("java has run out of memory")
+
+// Is matches [ErrOutOfHeap], if that is the cause.
+func (f *Failure) Is(target error) bool {
+	return target == ErrOutOfHeap && outOfHeap.MatchString(f.Trace)
+}
+
+var outOfHeap = regexp.MustCompile(`OutOfMemoryError: (Java heap space|GC overhead)`)
+
+// Cause returns the innermost one, on a line.
+func (f *Failure) Cause() string { return rootCause(f.Trace) }
+
+// Follow waits for the job to end. If it fails, the error is a [Failure].
+func (j Job) Follow(ctx context.Context) error {
+	switch state, err := j.await(ctx); state {
+	case "FAILED":
+		return &Failure{Trace: j.trace(ctx), id: j.id}
+	case "CANCELED":
+		return fmt.Errorf("the Flink job %s was cancelled on the cluster", j.id)
+	default:
+		return err
+	}
+}
+
+func (j Job) trace(ctx context.Context) string {
+	// The latest exception in a stale history is one that the job recovered from.
+	if err := j.awaitFreshDetails(ctx); err != nil {
+		return "its cause could not be read: " + err.Error()
+	}
+	exceptions, err := get[struct {
+		ExceptionHistory struct{ Entries []struct{ Stacktrace string } }
+	}](ctx, j.api, j.route("/exceptions"))
+	if latestFirst := exceptions.ExceptionHistory.Entries; err == nil && len(latestFirst) > 0 {
+		return j.api.credentials.Replace(latestFirst[0].Stacktrace)
+	}
+	return "the cluster does not say why"
+}
+
+// Cancel returns once the job has ended, as it may have already.
+func (j Job) Cancel(ctx context.Context) error {
+	ctx, stop := context.WithTimeout(ctx, patience)
+	defer stop()
+	// Flink refuses to cancel a job that has ended, so only its state can tell.
+	refusal := j.api.tell(ctx, http.MethodPatch, j.route("?mode=cancel"), body{})
+	_, err := get[struct{}](ctx, j.api, j.route("/status"))
+	if err == nil {
+		_, err = j.await(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("the Flink job %s may still be running: %w", j.id, cmp.Or(refusal, err))
+	}
+	return nil
 }

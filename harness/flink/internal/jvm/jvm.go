@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -24,35 +23,6 @@ type jvm struct {
 	out io.Reader
 	// wait waits for the process to end, and says why if it has failed.
 	wait func() error
-}
-
-// startAdapter runs the main of one of the adapter's classes, until ctx is done or
-// the JVM is stopped. Its files and its log go into dir.
-func (i *Installation) startAdapter(
-	ctx context.Context, dir string, options []string, classAndArgs ...string,
-) (*jvm, error) {
-	// The arguments hold the token for the events, and any user can read a command line.
-	file, err := writeArgumentFile(dir, classAndArgs)
-	if err != nil {
-		return nil, err
-	}
-	args := slices.Concat(options, []string{"-cp", classPath(i.adapter, i.libraries), "@" + file})
-	return i.start(ctx, dir, dir, args)
-}
-
-// writeArgumentFile writes a file for java's @ syntax that only its owner can read,
-// and returns its name within dir.
-func writeArgumentFile(dir string, args []string) (string, error) {
-	var text strings.Builder
-	for _, arg := range args {
-		text.WriteString(strconv.Quote(arg) + "\n")
-	}
-	file, err := os.CreateTemp(dir, "jvm-*.args")
-	if err != nil {
-		return "", err
-	}
-	_, err = file.WriteString(text.String())
-	return filepath.Base(file.Name()), errors.Join(err, file.Close())
 }
 
 // commonOptions keep the JVM's own messages off standard output.

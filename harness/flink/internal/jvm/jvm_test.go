@@ -12,7 +12,7 @@ import (
 
 // JDK 22 and later insist on this, and the tests may well run on an earlier one.
 func TestSourcesAreInTheFolderOfTheirPackage(t *testing.T) {
-	names, _ := fs.Glob(sources, backendAdapter.folder+"/*.java")
+	names, _ := fs.Glob(sources, backendAdapter.files[0])
 	if len(names) == 0 {
 		t.Fatal("there are no sources")
 	}
@@ -25,7 +25,7 @@ func TestSourcesAreInTheFolderOfTheirPackage(t *testing.T) {
 }
 
 func TestTheHeapIsAShareOfTheAvailableMemory(t *testing.T) {
-	if options := (Local{}).jvmOptions(Heap, 1<<30); !slices.Contains(options, "-Xmx641m") {
+	if options := jvmOptions(Local{Backend: Heap}.generations(1 << 30)); !slices.Contains(options, "-Xmx641m") {
 		t.Errorf("got %v, want a heap of five eighths of 1 GiB", options)
 	}
 }

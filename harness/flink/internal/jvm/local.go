@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-
-	"github.com/shirou/gopsutil/v4/process"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
 
 	"github.com/keystress/keystress/internal/machine"
 )
@@ -14,87 +17,134 @@ import (
 // DefaultMemory is RocksDB's managed memory, unless [Local] says otherwise.
 const DefaultMemory = 512 << 20
 
-// Local says how a job runs in a JVM of its own, which listens on loopback only.
+// Local describes a cluster in a JVM of its own, which listens on loopback only.
 type Local struct {
 	// Dir is where it puts its files.
-	Dir string
+	Dir     string
+	Slots   int
+	Backend StateBackend
 	// Memory is the bytes for state: RocksDB's managed memory, or the old
 	// generation of the heap, which otherwise may take half of the machine's
 	// memory, or of its container's.
 	Memory int64
-	// WarmUps is how often the job runs first, for up to three seconds each time.
-	WarmUps int
+	// Jars are loaded once for all its jobs, which then share the compiler's work on them.
+	Jars []string
+	// AllowNetwork lets the code in a job's own jars open sockets.
+	AllowNetwork bool
+	JVMArgs      []string
 }
 
-// Measurements are the totals of a local job, and what else its JVM can tell.
-type Measurements struct {
-	Totals
-	// SourceRate is the events a second that the source gives if nothing holds it back.
-	SourceRate float64
-	// ResidentBytes is the JVM's memory at the end.
-	ResidentBytes int64
-	// For the heap backend: the live items at the end, and what clearing all
-	// state then frees of the heap.
-	Items, HeapBytes int64
+// A LocalCluster is the JVM of a [Local].
+type LocalCluster struct {
+	// OldGeneration is the bytes that the heap has for what stays.
+	OldGeneration int64
+	// IdleHeap is the bytes that Flink itself takes of those. [LocalCluster.Await] sets it.
+	IdleHeap int64
+
+	java     *jvm
+	watchers sync.WaitGroup
 }
 
-// Run runs a job to its end.
-func (i *Installation) Run(ctx context.Context, job Job, local Local) (Measurements, error) {
-	events, ctx, err := serveEvents(ctx, "127.0.0.1:0", job.Events)
+// StartLocal returns while the cluster is starting. It runs until ctx is done or it is stopped.
+func (i *Installation) StartLocal(ctx context.Context, l Local) (*LocalCluster, error) {
+	dir, err := filepath.Abs(l.Dir)
 	if err != nil {
-		return Measurements{}, err
+		return nil, err
 	}
-	defer events.stop()
-	args := []string{
-		"keystress.Lifeline", "keystress.LocalRun", setting("memory", cmp.Or(local.Memory, DefaultMemory)),
-		setting("warm-ups", local.WarmUps),
+	main := "keystress.host.NoNetwork"
+	if l.AllowNetwork {
+		main = "keystress.load.LocalCluster"
 	}
-	options := local.jvmOptions(job.Backend, machine.Memory())
-	java, err := i.startAdapter(ctx, local.Dir, options, append(args, job.args(events)...)...)
+	hostname, err := os.Hostname() // Flink looks it up
 	if err != nil {
-		return Measurements{}, err
+		return nil, err
 	}
-	defer java.stop()
-	f, err := readFigures(java)
-	if err != nil {
-		return Measurements{}, err
-	}
-	m := Measurements{
-		SourceRate: float64(f["source-events"]) / max(f.elapsed("source-").Seconds(), 1e-6),
-		Items:      f["items"], HeapBytes: f["heap-bytes"],
-	}
-	if memory, err := (&process.Process{Pid: int32(java.cmd.Process.Pid)}).MemoryInfoWithContext(ctx); err == nil {
-		m.ResidentBytes = int64(memory.RSS)
-	}
-	m.Totals, err = f.totals(job.Parallelism)
-	return m, err
+	young, old := l.generations(machine.Memory())
+	jars := classPath(slices.Concat(l.Jars, []string{i.Adapter, i.libraries})...)
+	java, err := i.start(ctx, dir, "", slices.Concat(
+		jvmOptions(young, old), openPackages(), l.JVMArgs,
+		[]string{"-Dkeystress.hostname=" + hostname, "-cp", jars, "keystress.Lifeline", main}, l.flinkOptions(dir)))
+	return &LocalCluster{OldGeneration: old, java: java}, err
 }
 
-func readFigures(java *jvm) (figures, error) {
-	f := figures{}
-	report := decoder{in: bufio.NewReader(java.out)}
-	for range report.count() {
-		name := report.text()
-		f[name] = report.number()
+// Await returns the cluster's address, once it has started.
+func (c *LocalCluster) Await() (address Address, _ error) {
+	// An agent among the JVM's arguments may print too.
+	for lines := bufio.NewScanner(c.java.out); lines.Scan(); {
+		if _, err := fmt.Sscanf(lines.Text(), "keystress-cluster %s %d", &address.URL, &c.IdleHeap); err == nil {
+			return address, nil
+		}
 	}
-	if report.err != nil {
-		return nil, cmp.Or(java.wait(), report.err)
-	}
-	return f, nil
+	return address, c.wait()
 }
 
-// jvmOptions choose the collector with the best throughput, and a young
-// generation so large that it seldom runs. The heap is a share of the available bytes.
-func (l Local) jvmOptions(backend StateBackend, available int64) []string {
-	young := min(available/8, 2<<30)
-	old := available / 2
-	if backend == Heap {
-		old = cmp.Or(l.Memory, old)
+// PID returns that of the JVM.
+func (c *LocalCluster) PID() int { return c.java.cmd.Process.Pid }
+
+// Context returns one that ends with the JVM, and then has the cause.
+func (c *LocalCluster) Context(ctx context.Context) context.Context {
+	ctx, fail := context.WithCancelCause(ctx)
+	c.watchers.Go(func() { fail(c.wait()) })
+	return ctx
+}
+
+func (c *LocalCluster) wait() error {
+	const outOfMemoryStatus = 3 // that of -XX:+ExitOnOutOfMemoryError
+	err := c.java.wait()
+	if c.java.cmd.ProcessState.ExitCode() == outOfMemoryStatus {
+		return ErrOutOfHeap
 	}
+	return cmp.Or(err, errors.New("the job has ended Flink's JVM"))
+}
+
+// Stop kills the JVM, and waits until it is gone.
+func (c *LocalCluster) Stop() {
+	c.java.stop()
+	c.watchers.Wait()
+}
+
+func (l Local) flinkOptions(dir string) []string {
+	network := fmt.Sprint(128+l.Slots*l.Slots/4, "mb") // each pair of subtasks has a channel
+	options := []string{
+		fmt.Sprint("taskmanager.numberOfTaskSlots=", l.Slots),
+		fmt.Sprint("taskmanager.memory.managed.size=", cmp.Or(l.Memory, DefaultMemory)),
+		"taskmanager.memory.network.min=" + network, "taskmanager.memory.network.max=" + network,
+		"execution.checkpointing.dir=file:" + filepath.ToSlash(filepath.Join(dir, "checkpoints")),
+		"classloader.parent-first-patterns.additional=keystress.",
+		"web.refresh-interval=50ms",
+		// A busy machine or a long collection must not pass for a lost TaskManager.
+		"heartbeat.timeout=1h", "pekko.ask.timeout=10min", "web.timeout=600000",
+	}
+	for _, host := range []string{
+		"jobmanager.bind-host", "taskmanager.bind-host", "taskmanager.host", "rest.bind-address", "rest.address",
+	} {
+		options = append(options, host+"=127.0.0.1")
+	}
+	return options
+}
+
+// generations divides the heap, which is a share of the available bytes.
+func (l Local) generations(available int64) (young, old int64) {
+	const least = 32 << 20 // Flink itself needs that
+	young = min(available/8, 2<<30)
+	old = available / 2
+	if l.Backend == Heap && l.Memory > 0 {
+		old = max(l.Memory, least)
+		young = min(young, old/2) // what the old one has no room for stays in the young one
+	}
+	return young, old
+}
+
+// jvmOptions choose the collector with the best throughput.
+func jvmOptions(young, old int64) []string {
 	const mib = 1 << 20
 	return []string{
 		"-XX:+UseParallelGC", "-XX:MarkSweepDeadRatio=0", // so that a full collection leaves nothing dead to weigh
 		fmt.Sprintf("-Xmn%dm", young/mib), fmt.Sprintf("-Xms%dm", (young+min(old, young))/mib+1),
 		fmt.Sprintf("-Xmx%dm", (young+old)/mib+1),
+		// A heap that is all but full would go on collecting for many minutes before it gave up.
+		"-XX:GCTimeLimit=80", "-XX:GCHeapFreeLimit=20",
+		// Without these a profile blames an inlined method's time on a neighbour, and loses the roots of deep stacks.
+		"-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints", "-XX:FlightRecorderOptions:stackdepth=256",
 	}
 }

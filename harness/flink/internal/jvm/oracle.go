@@ -38,9 +38,10 @@ type Conditions struct {
 // Its files go into dir.
 func (i *Installation) StartOracle(ctx context.Context, backend StateBackend, dir string) (*Oracle, error) {
 	// Calls are short, so the optimizing compiler would not repay its time.
-	java, err := i.startAdapter(ctx, dir, []string{
-		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1",
-	}, "keystress.Oracle", string(backend), ".")
+	java, err := i.start(ctx, dir, dir, []string{
+		"-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", classPath(i.Adapter, i.libraries),
+		"keystress.Oracle", string(backend), ".",
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -7,18 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime/multipart"
 	"net/http"
 	"net/url"
-	"os"
-	"path"
 	"strings"
 	"time"
 
 	"github.com/keystress/keystress/internal/redact"
 )
 
-// requestTimeout is generous, since a request to run a jar lasts until it is submitted.
+// requestTimeout is generous, since a job is submitted with its jars.
 const requestTimeout = 2 * time.Minute
 
 // ErrUnauthorized is wrapped by the error for a request that a cluster refuses for
@@ -136,34 +133,4 @@ func get[Reply any](ctx context.Context, a api, route string) (Reply, error) {
 func (a api) tell(ctx context.Context, method, route string, b body) error {
 	_, err := request[struct{}](ctx, a, method, route, b)
 	return err
-}
-
-// upload returns the route of the jar on the cluster.
-func (a api) upload(ctx context.Context, jar string) (string, error) {
-	data, err := os.ReadFile(jar)
-	if err != nil {
-		return "", err
-	}
-	var form bytes.Buffer
-	writer := multipart.NewWriter(&form)
-	// A Buffer cannot fail.
-	part, _ := writer.CreateFormFile("jarfile", "keystress.jar")
-	_, _ = part.Write(data)
-	_ = writer.Close()
-	stored, err := request[struct{ Filename string }](ctx, a, http.MethodPost, "/jars/upload", body{
-		writer.FormDataContentType(), form.Bytes(),
-	})
-	return "/jars/" + path.Base(stored.Filename), err
-}
-
-func (a api) runJar(ctx context.Context, jar, jobID string, args []string) error {
-	data, err := json.Marshal(struct {
-		EntryClass string   `json:"entryClass"`
-		JobID      string   `json:"jobId"`
-		Args       []string `json:"programArgsList"`
-	}{"keystress.WorkloadJob", jobID, args})
-	if err != nil {
-		return err
-	}
-	return a.tell(ctx, http.MethodPost, jar+"/run", body{"application/json", data})
 }

@@ -1,7 +1,6 @@
 package sample
 
 import (
-	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -132,16 +131,13 @@ func (r *idRange) renew(value string, lap int64) string {
 	if lap == 0 || value == "" {
 		return value
 	}
-	if isHex(value) {
-		head, tail := value[:len(value)-8], value[len(value)-8:]
-		n, _ := strconv.ParseUint(tail, 16, 32) // it matched
-		return fmt.Sprintf("%s%08x", head, uint32(n)+uint32(lap)*0x9E3779B1)
+	pattern, n := patternOf(value)
+	switch {
+	case pattern.isHex:
+		return pattern.text(int64(uint32(n) + uint32(lap)*0x9E3779B1))
+	case pattern.head == value:
+		return pattern.text(lap)
 	}
-	span := lastDigits.FindStringSubmatchIndex(value)
-	if span == nil {
-		return value + strconv.FormatInt(lap, 10)
-	}
-	n, _ := strconv.ParseInt(value[span[2]:span[3]], 10, 64) // it has at most 15 digits
 	stride := max(r.most-r.least+1, 1)
 	// An id that fits an int may be read as one, so it wraps round if that leaves enough of them.
 	const enoughLaps = 30_000
@@ -150,5 +146,49 @@ func (r *idRange) renew(value string, lap int64) string {
 		limit = math.MaxInt32
 	}
 	lap = 1 + (lap-1)%((limit-r.most)/stride)
-	return fmt.Sprintf("%s%0*d%s", value[:span[2]], span[3]-span[2], n+lap*stride, value[span[3]:])
+	return pattern.text(n + lap*stride)
 }
+
+// An idPattern is an id with a gap for its last number.
+type idPattern struct {
+	head, tail string
+	// width is the least number of digits.
+	width int
+	isHex bool
+}
+
+// patternOf returns an id's pattern and its number. One without digits gets the gap at its end.
+func patternOf(id string) (idPattern, int64) {
+	const hexDigits = 8
+	if isHex(id) {
+		n, _ := strconv.ParseInt(id[len(id)-hexDigits:], 16, 64) // it matched
+		return idPattern{head: id[:len(id)-hexDigits], width: hexDigits, isHex: true}, n
+	}
+	span := lastDigits.FindStringSubmatchIndex(id)
+	if span == nil {
+		return idPattern{head: id}, 0
+	}
+	p := idPattern{head: id[:span[2]], tail: id[span[3]:]}
+	// A plain number may be one of JSON, which allows no zeros before it.
+	if id[span[2]] == '0' || !timeNumber.MatchString(id) {
+		p.width = span[3] - span[2]
+	}
+	n, _ := strconv.ParseInt(id[span[2]:span[3]], 10, 64) // it has at most 15 digits
+	return p, n
+}
+
+func (p idPattern) append(dst []byte, n int64) []byte {
+	base := 10
+	if p.isHex {
+		base = 16
+	}
+	var scratch [20]byte
+	digits := strconv.AppendInt(scratch[:0], n, base)
+	dst = append(dst, p.head...)
+	for range p.width - len(digits) {
+		dst = append(dst, '0')
+	}
+	return append(append(dst, digits...), p.tail...)
+}
+
+func (p idPattern) text(n int64) string { return string(p.append(nil, n)) }

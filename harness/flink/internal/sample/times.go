@@ -98,23 +98,28 @@ func (f timeFormat) parse(text string) (int64, bool) {
 }
 
 // shift moves a time by whole steps. Text that is no time stays as it is.
-func (f timeFormat) shift(text string, by int64) string {
-	by -= by % f.step()
-	if f.layout != "" {
-		t, err := time.Parse(f.layout, text)
-		if err != nil || by == 0 {
-			return text
-		}
-		moved := time.UnixMilli(t.UnixMilli() + by).Add(time.Duration(t.Nanosecond()) % time.Millisecond)
-		return moved.In(t.Location()).Format(f.layout)
-	}
+func (f timeFormat) shift(text string, by int64) string { return string(f.shifter(text)(nil, by)) }
+
+// shifter parses a time once, and returns a function that appends it as shift would.
+func (f timeFormat) shifter(text string) func(dst []byte, by int64) []byte {
 	whole, _, _ := strings.Cut(text, ".")
 	n, err := strconv.ParseInt(whole, 10, 64)
-	if err != nil || by == 0 {
-		return text
+	var t time.Time
+	if f.layout != "" {
+		t, err = time.Parse(f.layout, text)
 	}
-	units := by / f.step() * max(int64(time.Millisecond/f.nanos), 1)
-	return strconv.FormatInt(n+units, 10) + text[len(whole):]
+	return func(dst []byte, by int64) []byte {
+		by -= by % f.step()
+		switch {
+		case err != nil || by == 0:
+			return append(dst, text...)
+		case f.layout != "":
+			moved := time.UnixMilli(t.UnixMilli() + by).Add(time.Duration(t.Nanosecond()) % time.Millisecond)
+			return moved.In(t.Location()).AppendFormat(dst, f.layout)
+		}
+		units := by / f.step() * max(int64(time.Millisecond/f.nanos), 1)
+		return append(strconv.AppendInt(dst, n+units, 10), text[len(whole):]...)
+	}
 }
 
 // isPlausible reports whether milliseconds since 1970 are between 2001 and 2100.

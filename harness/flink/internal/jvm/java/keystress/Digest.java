@@ -1,11 +1,8 @@
 package keystress;
 
-/** A subtask's share of the digest, as harness/workload/digest.go defines it. */
+/** Hashes outputs for the digest, as docs/run.md defines it. */
 final class Digest<K> {
     static final long GOLDEN = 0x9e3779b97f4a7c15L;
-
-    long sum;
-    long outputs;
 
     private final Keys<K> keys;
     private long entries;
@@ -24,9 +21,10 @@ final class Digest<K> {
         entries += absorb(keys.absorb(GOLDEN, field), value);
     }
 
-    void emit(K key, long position) {
-        sum += absorb(absorb(keys.absorb(GOLDEN, key), position), entries);
-        outputs++;
+    /** Ends the output in hand, and returns its hash. */
+    long finish(K key, long position) {
+        long hash = absorb(absorb(keys.absorb(GOLDEN, key), position), entries);
         entries = 0;
+        return hash;
     }
 }

@@ -1,9 +1,8 @@
 package keystress;
 
-/** An event as keystress has stamped it: its time is the job's clock, which never goes back. */
+/** One of keystress's events. Its time is the record's timestamp. */
 final class Event<K> {
     long position;
-    long time;
     K key;
     K field;
     long value;

@@ -62,7 +62,6 @@ final class EventType<K> extends TypeInformation<Event<K>> {
         @Override
         public Event<K> copy(Event<K> from, Event<K> to) {
             to.position = from.position;
-            to.time = from.time;
             to.key = from.key;
             to.field = from.field;
             to.value = from.value;
@@ -72,7 +71,6 @@ final class EventType<K> extends TypeInformation<Event<K>> {
         @Override
         public void serialize(Event<K> event, DataOutputView out) throws IOException {
             out.writeLong(event.position);
-            out.writeLong(event.time);
             keys.write(event.key, out);
             keys.write(event.field, out);
             out.writeLong(event.value);
@@ -81,7 +79,6 @@ final class EventType<K> extends TypeInformation<Event<K>> {
         @Override
         public Event<K> deserialize(Event<K> event, DataInputView in) throws IOException {
             event.position = in.readLong();
-            event.time = in.readLong();
             event.key = keys.read(in);
             event.field = keys.read(in);
             event.value = in.readLong();

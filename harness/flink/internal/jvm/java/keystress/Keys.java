@@ -15,8 +15,8 @@ import org.apache.flink.types.StringValue;
 interface Keys<K> extends Serializable {
     TypeInformation<K> type();
 
-    /** Takes one from a frame that keystress has sent. */
-    K take(ByteBuffer frame);
+    /** Takes one from a record that keystress has sent. */
+    K take(ByteBuffer record);
 
     void write(K key, DataOutputView out) throws IOException;
 
@@ -29,8 +29,8 @@ interface Keys<K> extends Serializable {
             return Types.LONG;
         }
 
-        public Long take(ByteBuffer frame) {
-            return frame.getLong();
+        public Long take(ByteBuffer record) {
+            return record.getLong();
         }
 
         public void write(Long key, DataOutputView out) throws IOException {
@@ -52,10 +52,10 @@ interface Keys<K> extends Serializable {
             return Types.STRING;
         }
 
-        public String take(ByteBuffer frame) {
-            int length = frame.getInt();
-            frame.position(frame.position() + length);
-            return new String(frame.array(), frame.position() - length, length, ISO_8859_1);
+        public String take(ByteBuffer record) {
+            int length = record.getInt();
+            record.position(record.position() + length);
+            return new String(record.array(), record.position() - length, length, ISO_8859_1);
         }
 
         public void write(String key, DataOutputView out) throws IOException {

@@ -2,6 +2,7 @@ package keystress;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.reflect.InvocationTargetException;
 import java.util.Arrays;
 
 /**
@@ -16,7 +17,12 @@ public final class Lifeline {
         watcher.setDaemon(true);
         watcher.start();
         Object rest = Arrays.copyOfRange(args, 1, args.length);
-        Class.forName(args[0]).getMethod("main", String[].class).invoke(null, rest);
+        try {
+            Class.forName(args[0]).getMethod("main", String[].class).invoke(null, rest);
+        } catch (InvocationTargetException e) {
+            e.getCause().printStackTrace();
+            Runtime.getRuntime().halt(1); // it may have left threads that never end
+        }
     }
 
     private static void haltAtEndOfInput() {

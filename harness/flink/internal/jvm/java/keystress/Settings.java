@@ -3,7 +3,7 @@ package keystress;
 import java.io.Serializable;
 import java.util.HashMap;
 
-/** What a job is told, as arguments of the form name=value. See job.go. */
+/** What a job is told, as arguments of the form name=value. See stock.go. */
 final class Settings implements Serializable {
     private static final long serialVersionUID = 1L;
 
@@ -26,10 +26,6 @@ final class Settings implements Serializable {
 
     int count(String name) {
         return Integer.parseInt(text(name));
-    }
-
-    boolean onHeap() {
-        return text("backend").equals("heap");
     }
 
     Keys<?> keys() {

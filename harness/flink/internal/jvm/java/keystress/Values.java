@@ -1,12 +1,13 @@
 package keystress;
 
+import java.io.Serializable;
 import java.nio.ByteBuffer;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 
 /** How a workload stores a number. */
-interface Values<V> {
+interface Values<V> extends Serializable {
     TypeInformation<V> type();
 
     V of(long number);

@@ -1,37 +1,83 @@
 package keystress;
 
+import java.time.Duration;
 import java.util.Map;
+import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.StateDescriptor;
+import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.apache.flink.runtime.state.VoidNamespace;
-import org.apache.flink.streaming.api.operators.InternalTimerService;
+import org.apache.flink.streaming.api.TimerService;
+import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.util.Collector;
 
-/** The operators of harness/workload, on Flink's state. */
-final class Workloads<K, V> {
-    interface Workload<K> {
+/** The operators of harness/workload, on Flink's state. Each emits the hashes of its outputs. */
+final class Workloads<K, V> extends KeyedProcessFunction<K, Event<K>, Long> {
+    private interface Workload<K> {
         void process(Event<K> event) throws Exception;
 
         default void onTimer(K key, long time) throws Exception {}
     }
 
-    private final Subtask<K> subtask;
+    private final Settings settings;
     private final Keys<K> keys;
     private final Values<V> values;
-    private final Digest<K> out;
 
-    Workloads(Subtask<K> subtask, Keys<K> keys, Values<V> values, Digest<K> out) {
-        this.subtask = subtask;
+    private transient Workload<K> workload;
+    private transient Digest<K> digest;
+    private transient TimerService timers;
+    private transient Collector<Long> out;
+
+    Workloads(Settings settings, Keys<K> keys, Values<V> values) {
+        this.settings = settings;
         this.keys = keys;
         this.values = values;
-        this.out = out;
     }
 
-    Workload<K> open(Settings settings) throws Exception {
+    @Override
+    public void open(OpenContext context) {
+        digest = new Digest<>(keys);
+        workload = choose();
+    }
+
+    @Override
+    public void processElement(Event<K> event, Context context, Collector<Long> collector) throws Exception {
+        timers = context.timerService();
+        out = collector;
+        workload.process(event);
+    }
+
+    @Override
+    public void onTimer(long time, OnTimerContext context, Collector<Long> collector) throws Exception {
+        out = collector;
+        workload.onTimer(context.getCurrentKey(), time);
+    }
+
+    /** Gives a state the run's TTL, if it has one. */
+    private <D extends StateDescriptor<?, ?>> D expiring(D descriptor) {
+        if (settings.number("ttl") > 0) {
+            // The least cleanup that is still on: by default the heap copies five keys' maps at each access.
+            descriptor.enableTimeToLive(StateTtlConfig.newBuilder(Duration.ofMillis(settings.number("ttl")))
+                    .cleanupIncrementally(1, false).build());
+        }
+        return descriptor;
+    }
+
+    private <T> ValueState<T> value(String name, TypeInformation<T> type) {
+        return getRuntimeContext().getState(expiring(new ValueStateDescriptor<>(name, type)));
+    }
+
+    private MapState<K, V> map(String name) {
+        return getRuntimeContext().getMapState(expiring(new MapStateDescriptor<>(name, keys.type(), values.type())));
+    }
+
+    private Workload<K> choose() {
         return switch (settings.text("workload")) {
             case "count" -> count();
             case "pairs" -> pairs();
@@ -45,12 +91,12 @@ final class Workloads<K, V> {
     }
 
     private void emit(Event<K> event, K field, long value) {
-        out.add(field, value);
-        out.emit(event.key, event.position);
+        digest.add(field, value);
+        out.collect(digest.finish(event.key, event.position));
     }
 
-    private Workload<K> count() throws Exception {
-        ValueState<V> sums = subtask.expiring(new ValueStateDescriptor<>("sum", values.type()));
+    private Workload<K> count() {
+        ValueState<V> sums = value("sum", values.type());
         return event -> {
             long sum = values.numberOrZero(sums.value()) + event.value;
             emit(event, event.key, sum);
@@ -58,9 +104,9 @@ final class Workloads<K, V> {
         };
     }
 
-    private Workload<K> pairs() throws Exception {
-        ValueState<V> waiting = subtask.expiring(new ValueStateDescriptor<>("waiting", values.type()));
-        ValueState<K> first = subtask.expiring(new ValueStateDescriptor<>("first", keys.type()));
+    private Workload<K> pairs() {
+        ValueState<V> waiting = value("waiting", values.type());
+        ValueState<K> first = value("first", keys.type());
         return event -> {
             long unpaired = values.numberOrZero(waiting.value());
             if (unpaired == 0) {
@@ -74,8 +120,8 @@ final class Workloads<K, V> {
         };
     }
 
-    private Workload<K> totals(boolean loop) throws Exception {
-        MapState<K, V> totals = subtask.expiring(new MapStateDescriptor<>("totals", keys.type(), values.type()));
+    private Workload<K> totals(boolean loop) {
+        MapState<K, V> totals = map("totals");
         return event -> {
             long total = values.numberOrZero(totals.get(event.field)) + event.value;
             totals.put(event.field, values.of(total));
@@ -89,8 +135,8 @@ final class Workloads<K, V> {
         };
     }
 
-    private Workload<K> clicks(boolean overEntries) throws Exception {
-        MapState<K, V> clicks = subtask.expiring(new MapStateDescriptor<>("clicks", keys.type(), values.type()));
+    private Workload<K> clicks(boolean overEntries) {
+        MapState<K, V> clicks = map("clicks");
         return event -> {
             V held = clicks.get(event.field);
             if (held != null && values.number(held) == event.value) {
@@ -99,24 +145,25 @@ final class Workloads<K, V> {
             clicks.put(event.field, values.of(event.value));
             if (overEntries) {
                 for (Map.Entry<K, V> entry : clicks.entries()) {
-                    out.add(entry.getKey(), values.number(entry.getValue()));
+                    digest.add(entry.getKey(), values.number(entry.getValue()));
                 }
             } else {
                 for (K field : clicks.keys()) {
-                    out.add(field, values.number(clicks.get(field)));
+                    digest.add(field, values.number(clicks.get(field)));
                 }
             }
-            out.emit(event.key, event.position);
+            out.collect(digest.finish(event.key, event.position));
         };
     }
 
     private final class Visits implements Workload<K> {
         private final long gap;
-        private final ListState<V> visit = subtask.expiring(new ListStateDescriptor<>("values", values.type()));
-        private final ValueState<Long> deadline = subtask.lasting(new ValueStateDescriptor<>("deadline", Types.LONG));
-        private final InternalTimerService<VoidNamespace> timers = subtask.timers();
+        private final ListState<V> visit =
+                getRuntimeContext().getListState(expiring(new ListStateDescriptor<>("values", values.type())));
+        private final ValueState<Long> deadline =
+                getRuntimeContext().getState(new ValueStateDescriptor<>("deadline", Types.LONG));
 
-        Visits(long gap) throws Exception {
+        Visits(long gap) {
             this.gap = gap;
         }
 
@@ -124,11 +171,11 @@ final class Workloads<K, V> {
         public void process(Event<K> event) throws Exception {
             Long old = deadline.value();
             if (old != null) {
-                timers.deleteEventTimeTimer(VoidNamespace.INSTANCE, old);
+                timers.deleteProcessingTimeTimer(old);
             }
-            long next = Math.min(event.time, Long.MAX_VALUE - gap) + gap;
+            long next = Math.min(timers.currentProcessingTime(), Long.MAX_VALUE - gap) + gap;
             visit.add(values.of(event.value));
-            timers.registerEventTimeTimer(VoidNamespace.INSTANCE, next);
+            timers.registerProcessingTimeTimer(next);
             deadline.update(next);
         }
 
@@ -141,8 +188,8 @@ final class Workloads<K, V> {
                     length++;
                 }
             }
-            out.add(key, length);
-            out.emit(key, time);
+            digest.add(key, length);
+            out.collect(digest.finish(key, time));
             visit.clear();
             deadline.clear();
         }

@@ -27,6 +27,8 @@ public final class Ambient {
     private static Thread worker;
     private static long now;
     private static long readings;
+    /** Whether any operator has asked for the time. */
+    static boolean wasRead;
 
     /** Sets the wall clock and the random numbers for a call into an operator. */
     static void set(long wallClock, long seed) throws IllegalAccessException {
@@ -41,6 +43,7 @@ public final class Ambient {
         if (Thread.currentThread() != worker) {
             return System.currentTimeMillis();
         }
+        wasRead = true;
         readings++;
         return now + Math.max(readings - PATIENT_READINGS, 0);
     }

@@ -67,6 +67,8 @@ public final class Host {
                 return new Reply(Survey.describe(topology), null);
             case "probe":
                 return Survey.probe(topology, request.inputs());
+            case "plan":
+                return new Reply(new LoadGraph(topology, request.plan()).write(), null);
             case "open":
                 sessions.put(request.session(), new Session(topology, request.setup()));
                 return null;

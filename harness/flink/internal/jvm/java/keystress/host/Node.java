@@ -13,6 +13,7 @@ import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.streaming.api.functions.aggregation.AggregationFunction;
 import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
+import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
 import org.apache.flink.streaming.util.typeutils.FieldAccessor;
 import org.apache.flink.util.InstantiationUtil;
 import org.apache.flink.util.OutputTag;
@@ -37,7 +38,11 @@ final class Node {
      * @param input 0 for the first or only input, and 1 for the second
      * @param tag that of a side output, or null
      */
-    record Edge(Node from, int input, OutputTag<?> tag, boolean broadcast) {}
+    record Edge(Node from, int input, OutputTag<?> tag, StreamPartitioner<?> partitioner) {
+        boolean broadcast() {
+            return partitioner.isBroadcast();
+        }
+    }
 
     final int index;
     final String name;
@@ -83,6 +88,12 @@ final class Node {
     /** Is not positive if the job leaves it to Flink. */
     int maxParallelism() {
         return Reflect.<Integer>field(flink, "maxParallelism");
+    }
+
+    /** An operator that the job has singled out to run in one subtask need not work in several. */
+    boolean isSingle(Topology topology) {
+        int jobs = topology.jar.graph.getExecutionConfig().getParallelism();
+        return maxParallelism() == 1 || flink.getParallelism() == 1 && jobs != 1;
     }
 
     boolean isWindow() {

@@ -43,11 +43,8 @@ final class OperatorStage extends Stage {
         recorder.opened();
     }
 
-    /** An operator that the job has singled out to run in one subtask need not work in several. */
     private int allowed(int parallelism) {
-        int jobs = session.topology.jar.graph.getExecutionConfig().getParallelism();
-        boolean isSingle = node.maxParallelism() == 1 || node.flink.getParallelism() == 1 && jobs != 1;
-        return isSingle ? 1 : Math.max(parallelism, 1);
+        return node.isSingle(session.topology) ? 1 : Math.max(parallelism, 1);
     }
 
     private void start(int parallelism, List<OperatorSubtaskState> from) throws Exception {

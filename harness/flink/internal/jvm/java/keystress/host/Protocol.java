@@ -15,7 +15,7 @@ final class Protocol {
 
     record Request(
             String op, int session, Load load, Setup setup, Input input, List<Input> inputs, long to,
-            int parallelism) {}
+            int parallelism, Plan plan) {}
 
     record Load(
             String jar, String mainClass, List<String> classPath, List<String> args, String scratch, String operator,
@@ -31,11 +31,20 @@ final class Protocol {
         }
     }
 
+    record Plan(
+            String file, String jobID, String host, int port, String token, List<Integer> sources, int parallelism,
+            Map<String, String> options, long start, int markerEvery, boolean isStock, boolean discards,
+            boolean profiles, boolean weighsHeap) {}
+
+    record Planned(List<Reporter> reporters, List<String> jars, boolean wallClock) {}
+
+    record Reporter(int node, String kind, int subtasks) {}
+
     record Input(int source, long at, long time, String text) {}
 
     record Reply(Object value, Failure failure) {}
 
-    record Job(String name, List<Operator> operators) {}
+    record Job(String name, List<Operator> operators, long checkpointMillis) {}
 
     record Operator(
             String name, String uid, String id, String role, String why, String kind, String function,

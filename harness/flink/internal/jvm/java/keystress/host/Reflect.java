@@ -8,10 +8,10 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.apache.commons.lang3.ClassUtils;
 import org.apache.commons.lang3.reflect.FieldUtils;
@@ -40,7 +40,7 @@ final class Reflect {
     private static final ClassValue<Map<String, Optional<Field>>> FIELDS_BY_NAME = new ClassValue<>() {
         @Override
         protected Map<String, Optional<Field>> computeValue(Class<?> type) {
-            return new HashMap<>();
+            return new ConcurrentHashMap<>();
         }
     };
 

@@ -20,6 +20,7 @@ import keystress.host.Protocol.Setup;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.type.TypeFactory;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 
 /** Tells keystress what a job is made of, and what becomes of a record in it. */
 final class Survey {
@@ -42,7 +43,8 @@ final class Survey {
                     node.maxParallelism(), node.lateness(), isEntry ? node.recordType().shape() : null,
                     isEntry ? elementsOf(node) : null));
         }
-        return new Job(topology.jar.graph.getJobName(), operators);
+        StreamGraph graph = topology.jar.graph;
+        return new Job(graph.getJobName(), operators, graph.getCheckpointConfig().getCheckpointInterval());
     }
 
     private static String ownClass(Topology topology, Object function) {

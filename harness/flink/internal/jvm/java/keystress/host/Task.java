@@ -33,6 +33,7 @@ import org.apache.flink.runtime.state.LocalRecoveryConfig;
 import org.apache.flink.runtime.state.TaskStateManager;
 import org.apache.flink.runtime.taskmanager.TaskManagerRuntimeInfo;
 import org.apache.flink.streaming.api.graph.StreamConfig;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.apache.flink.streaming.runtime.tasks.TimerService;
@@ -135,7 +136,7 @@ final class Task {
         constants.put("getTaskInfo", new TaskInfoImpl(node.name, KEY_GROUPS, index, parallelism, 0));
         constants.put("getMetricGroup", UnregisteredMetricGroups.createUnregisteredTaskMetricGroup());
         constants.put("getUserCodeClassLoader", SimpleUserCodeClassLoader.create(topology.jar.loader));
-        constants.put("getDistributedCacheEntries", cachedFiles(topology.jar.graph.getUserArtifacts()));
+        constants.put("getDistributedCacheEntries", cachedFiles(artifacts(topology.jar.graph)));
         constants.put("getIOManager", io);
         constants.put("getMemoryManager", MEMORY);
         constants.put("getAccumulatorRegistry", new AccumulatorRegistry(JOB, attempt));
@@ -158,8 +159,9 @@ final class Task {
                 : new PrioritizedOperatorSubtaskState.Builder(restored, List.of(), 1L).build();
     }
 
-    /** The artifacts are a map on Flink 2, and pairs before. */
-    private static Map<String, Future<Path>> cachedFiles(Object artifacts) {
+    /** Returns the files of a job's distributed cache. They are a map on Flink 2, and pairs before. */
+    static Map<String, DistributedCacheEntry> artifacts(StreamGraph graph) {
+        Object artifacts = graph.getUserArtifacts();
         Map<String, DistributedCacheEntry> entries = new HashMap<>();
         if (artifacts instanceof Map) {
             entries.putAll(Reflect.cast(artifacts));
@@ -167,6 +169,10 @@ final class Task {
             Collection<Tuple2<String, DistributedCacheEntry>> pairs = Reflect.cast(artifacts);
             pairs.forEach(pair -> entries.put(pair.f0, pair.f1));
         }
+        return entries;
+    }
+
+    private static Map<String, Future<Path>> cachedFiles(Map<String, DistributedCacheEntry> entries) {
         Map<String, Future<Path>> files = new HashMap<>();
         entries.forEach((name, entry) -> files.put(name, CompletableFuture.completedFuture(new Path(entry.filePath))));
         return files;

@@ -83,7 +83,7 @@ final class Topology {
         for (StreamEdge edge : flink.getInEdges()) {
             Node from = add(jar.graph.getStreamNode(edge.getSourceId()));
             int input = Math.max(edge.getTypeNumber() - 1, 0);
-            edges.add(new Edge(from, input, edge.getOutputTag(), edge.getPartitioner().isBroadcast()));
+            edges.add(new Edge(from, input, edge.getOutputTag(), edge.getPartitioner()));
         }
         Node node = new Node(nodes.size(), uniqueName(flink), flink);
         node.edges.addAll(edges);
@@ -203,7 +203,7 @@ final class Topology {
             }
             takeRecordsFromKeystress(source);
             kept.add(source);
-            alone.edges.add(new Edge(source, input, null, edge.broadcast()));
+            alone.edges.add(new Edge(source, input, null, edge.partitioner()));
         }
         alone.role = original.role;
         alone.id = original.id;

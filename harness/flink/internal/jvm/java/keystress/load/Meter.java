@@ -1,0 +1,152 @@
+package keystress.load;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CyclicBarrier;
+import org.apache.commons.lang3.reflect.FieldUtils;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.StreamTaskStateInitializer;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
+import org.apache.flink.util.IOUtils;
+
+/** Moves the clock of one subtask of a keyed operator, and reports its records and its state. */
+public final class Meter implements Closeable {
+    /**
+     * What to measure.
+     *
+     * @param start the time of the first event, or null if the operator keeps the wall clock
+     * @param stampsOutputs whether to give a time to what processing-time timers emit, for the clocks that follow
+     * @param weighsHeap whether to collect the garbage at the end, for which all the subtasks must share a JVM
+     */
+    public record Settings(Link link, int node, Long start, boolean stampsOutputs, boolean weighsHeap)
+            implements Serializable {}
+
+    /** Reading the time costs as much as a cheap record does. */
+    private static final int RECORDS_PER_LOOK = 16;
+    private static final long CENSUS_NANOS = 2_000_000;
+    private static final long LAST_CENSUS_NANOS = 10_000_000_000L;
+    /** So a census takes at most 2% of the subtask's time. */
+    private static final int WORK_PER_CENSUS = 50;
+    private static final Map<Settings, CyclicBarrier> WEIGHINGS = new ConcurrentHashMap<>();
+
+    private final Settings settings;
+    private final AbstractStreamOperator<?> operator;
+    /** Null if the operator keeps the wall clock. */
+    private final EventClock clock;
+
+    private Sums sums;
+    private Census census;
+    private Reporter reporter;
+    private long reportAt;
+    private long censusAt;
+
+    Meter(Settings settings, AbstractStreamOperator<?> operator, EventClock clock) {
+        this.settings = settings;
+        this.operator = operator;
+        this.clock = clock;
+    }
+
+    void initializeState(StreamTaskStateInitializer initializer, ProcessingTimeService wallClock) throws Exception {
+        FieldUtils.writeField(operator, "processingTimeService", clock == null ? wallClock : clock, true);
+        if (clock != null) {
+            FieldUtils.writeField(initializer, "ttlTimeProvider", clock, true);
+        }
+        operator.initializeState(initializer);
+        sums = new Sums(operator.getOperatorStateBackend());
+        advanceTo(sums.clock);
+    }
+
+    void open() throws Exception {
+        operator.open();
+        census = Census.of(operator);
+        reporter = new Reporter(
+                settings.link, settings.node, operator.getRuntimeContext().getTaskInfo().getIndexOfThisSubtask());
+        reportAt = System.nanoTime() + Reporter.INTERVAL_NANOS;
+        censusAt = reportAt;
+    }
+
+    private void advanceTo(long time) throws Exception {
+        if (clock != null) {
+            clock.advanceTo(time);
+        }
+    }
+
+    private long now() {
+        return clock == null ? System.currentTimeMillis() : clock.currentTimestamp();
+    }
+
+    void before(StreamRecord<?> record) throws Exception {
+        advanceTo(record.getTimestamp());
+    }
+
+    void after() throws Exception {
+        if (sums.records++ % RECORDS_PER_LOOK == 0) {
+            sums.busyAt = System.nanoTime();
+            if (sums.busyAt - reportAt >= 0) {
+                reporter.send(report(sums.busyAt - censusAt >= 0 ? CENSUS_NANOS : 0));
+            }
+        }
+    }
+
+    /** Returns a report that has a census, if there is any time for one. */
+    private Report report(long censusNanos) throws Exception {
+        Report.Census taken = null;
+        if (censusNanos > 0) {
+            long start = System.nanoTime();
+            taken = census.take(now(), start + censusNanos);
+            censusAt = start + WORK_PER_CENSUS * (System.nanoTime() - start);
+        }
+        Report report = sums.report();
+        report.census = taken;
+        reportAt = System.nanoTime() + Reporter.INTERVAL_NANOS;
+        return report;
+    }
+
+    /** Takes the part of a checkpoint for which the subtask stands still. */
+    <T> T checkpoint(Callable<T> snapshot) throws Exception {
+        long start = System.nanoTime();
+        sums.clock = now();
+        sums.save();
+        T result = snapshot.call();
+        Report report = report(0);
+        report.pauseMicros = (System.nanoTime() - start) / 1000;
+        reporter.send(report);
+        return result;
+    }
+
+    /** Takes the last census, before the watermark at the end of time fires every timer and empties the windows. */
+    void endInput() throws Exception {
+        long lastTime = reporter.sendAndAwait(report(0));
+        // The job's own timestamps may be on another scale than the input's.
+        if (clock != null && (now() > settings.start || sums.records == 0 || settings.start == Long.MIN_VALUE)) {
+            clock.advanceTo(lastTime);
+        }
+        long liveHeap = settings.weighsHeap ? weighHeap() : 0;
+        Report report = report(LAST_CENSUS_NANOS);
+        report.liveHeapBytes = liveHeap;
+        reporter.send(report);
+    }
+
+    void finish() throws Exception {
+        Report report = report(0);
+        report.last = true;
+        reporter.sendAndAwait(report);
+    }
+
+    /** Waits for the operator's other subtasks, so that none has dropped its state yet. */
+    private long weighHeap() throws Exception {
+        int subtasks = operator.getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks();
+        WEIGHINGS.computeIfAbsent(settings, unused -> new CyclicBarrier(subtasks, System::gc)).await();
+        return Reporter.heapAfterCollection();
+    }
+
+    @Override
+    public void close() throws IOException {
+        IOUtils.closeQuietly(reporter);
+    }
+}
