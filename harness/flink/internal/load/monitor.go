@@ -134,6 +134,7 @@ func (m *monitor) add(p *progress, conn net.Conn, r report) {
 	m.jvms[r.JVM.Name] = r.JVM
 	m.liveHeap = max(m.liveHeap, r.LiveHeapBytes)
 	m.longestPause = max(m.longestPause, time.Duration(r.PauseMicros)*time.Microsecond)
+	r.Last = r.Last || p.last.Last // a checkpoint can still come after that
 	p.last = r
 }
 
