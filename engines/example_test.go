@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/keystress/keystress/engines"
-	"github.com/keystress/keystress/properties"
+	"github.com/keystress/keystress/internal/subject/backend/backendtest"
 )
 
 // A mapBackend is the whole contract on a Go map, written to be read, not to be fast.
@@ -119,7 +119,8 @@ func (*mapTable) Refile(engines.Hint) error           { return nil }
 func (*mapTable) Flush() error                        { return nil }
 func (*mapTable) Snapshot() (engines.Snapshot, error) { return nil, errors.ErrUnsupported }
 
-func TestMapBackend(t *testing.T) { properties.TestBackend(t, openMaps) }
+// Your own test calls properties.TestBackend, which goes on to large cases.
+func TestMapBackend(t *testing.T) { backendtest.Quick(t, openMaps) }
 
 func ExampleBackend() {
 	backend, _ := openMaps(context.Background(), engines.Options{})

@@ -11,7 +11,7 @@ import (
 
 // TestBackend runs the keyed runtime over backends that open gives, a fresh one
 // for each case, with a subtest for each promise. It runs 80 cases a promise, or
-// with -short 40 and no large ones.
+// with -short 40 and no large ones. With -race it leaves out the very largest.
 //
 // Its corpus is [CorpusDir] itself, since a case applies to any backend. Data races
 // are found only with -race, and the test must not be parallel.
@@ -27,5 +27,7 @@ func TestBackend(t *testing.T, open engines.Factory, waivers ...Waiver) {
 	gotest.Test(t, backend.Subject{Backend: open, Dir: t.TempDir(), Short: plan.Short}, plan)
 	if !watch.RaceDetector {
 		t.Log("data races were not checked: run with -race")
+	} else {
+		t.Log("the largest cases were left out: run without -race too")
 	}
 }

@@ -42,7 +42,7 @@ func (d *dispatcher[In, K]) run(ctx context.Context, source Source[In]) error {
 			d.limit.learn(records[:n])
 			asked := errors.Is(readErr, stream.Barrier)
 			ended := errors.Is(readErr, io.EOF)
-			if err := d.send(ctx, records[:n], asked || ended && d.checkpoints.AtEnd); err != nil || ended {
+			if err := d.deliver(ctx, records[:n], asked || ended && d.checkpoints.AtEnd); err != nil || ended {
 				return err
 			}
 			if d.limit.size != nil {
@@ -87,6 +87,42 @@ func (d *dispatcher[In, K]) startTicker(ctx context.Context) (stop func()) {
 	return func() {
 		close(done)
 		running.Wait()
+	}
+}
+
+// deliver is send, but lets the records have their effect before a new checkpoint
+// releases the snapshots of the last.
+func (d *dispatcher[In, K]) deliver(ctx context.Context, records []In, checkpoint bool) error {
+	if !checkpoint || !d.holdsSnapshots() {
+		return d.send(ctx, records, checkpoint)
+	}
+	if err := d.send(ctx, records, false); err != nil {
+		return err
+	}
+	d.drain(ctx)
+	return d.send(ctx, nil, true)
+}
+
+func (d *dispatcher[In, K]) holdsSnapshots() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.checkpoints.Hold && d.checkpoints.latest != nil
+}
+
+// drain waits until the subtasks have handled all that has been sent, or the job has stopped.
+func (d *dispatcher[In, K]) drain(ctx context.Context) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, q := range d.queues {
+		var taken []*batch[In, K]
+		for range queueDepth {
+			if b, err := q.take(ctx); err == nil {
+				taken = append(taken, b)
+			}
+		}
+		for _, b := range taken {
+			q.empty <- b
+		}
 	}
 }
 

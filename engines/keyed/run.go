@@ -63,6 +63,9 @@ func (x *execution[In, K, Out]) stream() error {
 		if err := d.run(x.ctx, x.job.Source); err != nil {
 			x.stop(&Error{-1, fmt.Sprintf("source, record %d", d.position), err})
 		}
+		if d.holdsSnapshots() {
+			d.drain(x.ctx)
+		}
 		// Subtasks may finish only when their snapshots are closed.
 		x.checkpoints.waitForLatest()
 		for _, q := range d.queues {

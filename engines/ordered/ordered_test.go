@@ -16,14 +16,15 @@ import (
 	"github.com/keystress/keystress/engines/ordered"
 	"github.com/keystress/keystress/internal/campaign"
 	"github.com/keystress/keystress/internal/subject/backend"
+	"github.com/keystress/keystress/internal/subject/backend/backendtest"
 	"github.com/keystress/keystress/internal/verdict"
-	"github.com/keystress/keystress/properties"
 )
 
 // A mapStore is the plainest store there is. It has no snapshots.
 type mapStore struct {
 	mu     sync.Mutex
 	values map[string][]byte
+	sorted []string // the keys; nil after a write
 }
 
 func (s *mapStore) Get(dst, key []byte) ([]byte, bool, error) {
@@ -36,6 +37,7 @@ func (s *mapStore) Get(dst, key []byte) ([]byte, bool, error) {
 func (s *mapStore) Write(writes []ordered.Write) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.sorted = nil
 	for i, w := range writes {
 		if i > 0 && bytes.Compare(writes[i-1].Key, w.Key) >= 0 {
 			return errors.New("the writes are not sorted")
@@ -51,8 +53,12 @@ func (s *mapStore) Write(writes []ordered.Write) error {
 func (s *mapStore) Scan(from, to []byte, yield func(key, value []byte) bool) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, key := range slices.Sorted(maps.Keys(s.values)) {
-		if key >= string(from) && key < string(to) && !yield([]byte(key), s.values[key]) {
+	if s.sorted == nil {
+		s.sorted = slices.Sorted(maps.Keys(s.values))
+	}
+	first, _ := slices.BinarySearch(s.sorted, string(from))
+	for _, key := range s.sorted[first:] {
+		if key >= string(to) || !yield([]byte(key), s.values[key]) {
 			break
 		}
 	}
@@ -71,7 +77,7 @@ func over(wrap func(*mapStore) ordered.Store) engines.Factory {
 
 func plain(s *mapStore) ordered.Store { return s }
 
-func TestBackend(t *testing.T) { properties.TestBackend(t, over(plain)) }
+func TestBackend(t *testing.T) { backendtest.Quick(t, over(plain)) }
 
 // A faultyStore changes what reaches a store, or comes back from it.
 type faultyStore struct {

@@ -83,8 +83,8 @@ type tampered struct {
 }
 
 func (s tampered) Run(ctx context.Context, c *script.Case, handle script.Handler) error {
-	return s.Runtime.Run(ctx, c, func(step int, flink script.Caller) error {
-		return handle(step, func(call script.Call) (script.Answer, error) { return s.call(flink, call) })
+	return s.Runtime.Run(ctx, c, func(record script.Record, flink script.Caller) error {
+		return handle(record, func(call script.Call) (script.Answer, error) { return s.call(flink, call) })
 	})
 }
 

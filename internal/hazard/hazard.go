@@ -59,6 +59,13 @@ const (
 	ScaledOut
 	StepsAfterCheckpoint
 	RestoredAgain
+
+	// The hazards from here on come only in a campaign of the usual length, so a pass does not need them.
+
+	LargestValue
+	ManyTables
+	HugeRestore
+	SnapshotOvertaken
 	hazards
 )
 
@@ -86,7 +93,7 @@ func (h Hazard) Meaning() string { return table[h].meaning }
 func Describe(list ...Hazard) []reports.Hazard {
 	var described []reports.Hazard
 	for _, h := range list {
-		described = append(described, reports.Hazard{Name: h.String(), Meaning: h.Meaning()})
+		described = append(described, reports.Hazard{Name: h.String(), Meaning: h.Meaning(), Optional: h >= LargestValue})
 	}
 	return described
 }

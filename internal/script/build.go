@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +17,12 @@ import (
 
 // The limits on a case.
 const (
-	maxStates = 256
-	MaxPad    = 1 << 20
+	maxStates = 1024
+	// MaxPad is for a state without a size, whose values start with a varint.
+	MaxPad = engines.MaxValue - binary.MaxVarintLen64
+	// MaxParallelism and MaxBatch are the runtime's own limits.
+	MaxParallelism = 1024
+	MaxBatch       = 128 << 10
 	// maxWork bounds the sum of all counts and times.
 	maxWork = 10_000_000
 	// maxDepth is how deep loops may be nested.
@@ -33,13 +38,14 @@ type builder struct {
 
 func newBuilder(wire *wireCase) (*builder, error) {
 	c := &Case{
-		Name: wire.Name, Parallelism: wire.Parallelism, Background: wire.Cleanup == background, Cache: wire.Cache,
-		Fail: wire.Fail,
+		Name: wire.Name, Parallelism: wire.Parallelism, KeyGroups: wire.KeyGroups, Batch: wire.Batch,
+		Background: wire.Cleanup == background, Cache: wire.Cache, Fail: wire.Fail,
 	}
 	err := cmp.Or(
 		oneOf("cleanup", wire.Cleanup, "", "off", background),
-		oneOf("cache", c.Cache, LargeCache, TinyCache, NoCache),
-		within("parallelism", c.Parallelism, 0, keygroup.Default),
+		within("key_groups", c.KeyGroups, 0, keygroup.Max),
+		c.checkParallelism(c.Parallelism),
+		within("batch", c.Batch, 0, MaxBatch),
 		within("the number of states", len(wire.States), 1, maxStates),
 	)
 	if err == nil && wire.Steps == nil {
@@ -62,7 +68,12 @@ func newBuilder(wire *wireCase) (*builder, error) {
 		}
 		c.States = append(c.States, state)
 	}
-	return &builder{Case: c, footprint: newFootprint(c.States)}, nil
+	return &builder{Case: c, footprint: newFootprint(c)}, nil
+}
+
+func (c *Case) checkParallelism(parallelism int) error {
+	what := fmt.Sprintf("with %d key groups, parallelism", c.Groups())
+	return within(what, parallelism, 0, min(c.Groups(), MaxParallelism))
 }
 
 // StoredName returns the name that the runtime is given.
@@ -74,7 +85,7 @@ func (s State) StoredName() string {
 }
 
 func buildState(name string, wire wireState) (State, error) {
-	s := State{Name: name, Alias: (*string)(wire.Alias), Kind: wire.Kind, Pad: wire.Pad}
+	s := State{Name: name, Alias: (*string)(wire.Alias), Kind: wire.Kind, Size: wire.Size, Pad: wire.Pad}
 	if wire.TTL != nil && s.Kind == probe.TimersKind {
 		return s, errors.New(`timers take no "ttl"`)
 	}
@@ -86,12 +97,17 @@ func buildState(name string, wire wireState) (State, error) {
 			return s, fmt.Errorf(`"ttl" must be 1 or more, not %d; a state without one never expires`, *wire.TTL)
 		}
 	}
+	mostPad := MaxPad
+	if s.Size != 0 {
+		mostPad = engines.MaxValue - s.Size
+	}
 	return s, cmp.Or(
 		oneOf("kind", s.Kind, probe.ValueKind, probe.ListKind, probe.MapKind, probe.ReducingKind,
 			probe.AggregatingKind, probe.TimersKind),
 		oneOf("update", wire.Update, "", onWrite, onRead),
 		oneOf("visibility", wire.Visibility, "", neverExpired, returnExpired),
-		within("pad", s.Pad, 0, MaxPad),
+		within("size", cmp.Or(s.Size, MinSize), MinSize, engines.MaxValue),
+		within("pad", s.Pad, 0, mostPad),
 	)
 }
 
@@ -115,7 +131,7 @@ func (b *builder) addStep(raw []byte) error {
 	if err := decodeStrictly(raw, &wire); err != nil {
 		return err
 	}
-	step, err := b.step(&wire, 0)
+	step, err := b.step(&wire, 0, value(wire.Keys).Count)
 	if n := len(b.Steps); err == nil && n > 0 && step.At < b.Steps[n-1].At {
 		err = fmt.Errorf(`"at" goes back from %d to %d`, b.Steps[n-1].At, step.At)
 	}
@@ -126,30 +142,35 @@ func (b *builder) addStep(raw []byte) error {
 	return err
 }
 
-func (b *builder) step(w *wireStep, depth int) (Step, error) {
+// step builds a step in a record, or in each of those of some keys.
+func (b *builder) step(w *wireStep, depth, keys int) (Step, error) {
 	s := Step{
 		At: value(w.At), Key: string(value(w.Key)), Op: w.Op, Field: string(value(w.Field)),
 		Value: value(w.Value), Values: value(w.Values), Count: w.Count, Parallelism: w.Parallelism, Times: w.Times,
-		Each: w.Each, Limit: w.Limit, After: w.After, Current: w.Current,
+		Each: w.Each, Limit: w.Limit, After: w.After, Current: w.Current, Keys: value(w.Keys), Fields: w.Series,
 	}
 	kind, err := b.findState(w, &s)
 	if err != nil {
 		return s, err
 	}
-	field := s.Field
-	if s.Op == Fill {
-		field = FillField(field, s.Count)
+	key := s.Key
+	if w.Keys != nil {
+		key = s.Keys.Name(key, 0)
 	}
-	b.work += s.Count*max(s.Times, 1) + s.Times
+	field := s.Field
+	if s.Op == Fill || s.Count > 0 {
+		field = s.Fields.Name(field, 0)
+	}
+	b.work += s.Keys.Count + max(keys, 1)*min(s.Count*max(s.Times, 1)+s.Times, maxWork+1)
 	err = cmp.Or(
 		members(w, kind, depth > 0),
 		oneOf("each", s.Each, "", EachGet, EachIncrement, EachRemoveOdd),
 		within("count", s.Count, 0, maxWork), within("times", s.Times, 0, maxWork),
-		within("parallelism", s.Parallelism, 0, keygroup.Default),
+		checkKeys(w.Keys), s.Fields.check(s.Count), b.checkParallelism(s.Parallelism),
 		within("limit", s.Limit, 0, maxWork), within("after", s.After, 0, maxWork),
 		within("the sum of all counts and times", b.work, 0, maxWork),
 		within("the depth of loop bodies", depth, 0, maxDepth),
-		within("the key's length", len(s.Key), 0, engines.MaxKey),
+		within("the key's length", len(key), 0, engines.MaxKey),
 		within("the field's length", len(field), 0, engines.MaxField),
 	)
 	if err == nil && w.Want != nil {
@@ -157,13 +178,27 @@ func (b *builder) step(w *wireStep, depth int) (Step, error) {
 	}
 	for i := 0; err == nil && i < len(w.Body); i++ {
 		var inner Step
-		inner, err = b.step(&w.Body[i], depth+1)
+		inner, err = b.step(&w.Body[i], depth+1, keys)
 		if err != nil {
 			err = fmt.Errorf("body step %d: %w", i+1, err)
 		}
 		s.Body = append(s.Body, inner)
 	}
 	return s, err
+}
+
+func checkKeys(keys *Keys) error {
+	if keys == nil {
+		return nil
+	}
+	return cmp.Or(within("the count of keys", keys.Count, 1, maxWork), keys.check(keys.Count))
+}
+
+func (s Series) check(count int) error {
+	return cmp.Or(
+		within("from", s.From, 0, maxNumber), within("stride", s.Stride, -maxNumber, maxNumber),
+		within("the last number, by from, stride and count,", s.number(max(count-1, 0)), 0, maxNumber),
+	)
 }
 
 func value[T any](p *T) (v T) {
@@ -190,23 +225,29 @@ func (b *builder) findState(w *wireStep, s *Step) (probe.Kind, error) {
 
 // members checks that a step has what its op needs, and nothing that it would ignore.
 func members(w *wireStep, kind probe.Kind, inBody bool) error {
-	if inBody && (w.Op == Checkpoint || w.Op == Restore || w.Op == Rescale) {
+	if inBody && (w.Op.onJob() || w.Op == Lag) {
 		return fmt.Errorf("op %q cannot be in a loop's body", w.Op)
 	}
 	field := takesField(kind, w.Op)
 	loop := w.Op == Entries
 	fill := w.Op == Fill
+	numbered := w.Count != 0 && kind == probe.MapKind
 	for _, m := range []struct {
 		name                      string
 		present, needed, optional bool
 	}{
 		{"at", w.At != nil, !inBody, false},
 		{"key", w.Key != nil, !inBody && w.Op.OnState(), !inBody},
+		{"keys", w.Keys != nil, false, !inBody && !w.Op.onJob() && w.Op != Lag},
 		{"state", w.State != nil, w.Op.OnState(), false},
 		{"field", w.Field != nil, field && !w.Current, fill && kind == probe.MapKind},
 		{"value", w.Value != nil, takesValue(kind, w.Op), fill},
 		{"values", w.Values != nil, takesValues(kind, w.Op), false},
-		{"count", w.Count != 0, false, fill},
+		{"count", w.Count != 0, false, takesCount(kind, w.Op) && !w.Current},
+		{"from", w.From != 0, false, numbered},
+		{"stride", w.Stride != 0, false, numbered},
+		{"scatter", w.Scatter, false, numbered},
+		{"want", w.Want != nil, false, fill || w.Count == 0},
 		{"parallelism", w.Parallelism != 0, w.Op == Rescale, false},
 		{"each", w.Each != "", false, loop},
 		{"limit", w.Limit != 0, false, loop},

@@ -6,10 +6,12 @@
 package script
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
+	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/internal/keygroup"
 	"github.com/keystress/keystress/internal/probe"
 )
 
@@ -21,7 +23,13 @@ type Case struct {
 
 	// Parallelism is the number of subtasks; zero means one.
 	Parallelism int
-	// Background lets cleanup run freely. Otherwise only steps start it.
+	// KeyGroups is their number; zero means the default.
+	KeyGroups int
+	// Batch is how many records a subtask may be given, and its tables told of, at
+	// once. Zero leaves it to the runtime.
+	Batch int
+	// Background lets cleanup and the reading of snapshots run freely. Otherwise only
+	// steps start them.
 	Background bool
 	Cache      Cache
 	// Fail, if set, is a call of the backend that is made to fail.
@@ -36,18 +44,20 @@ type State struct {
 	Alias *string
 	Kind  probe.Kind
 	TTL   keyed.TTL
+	// Size, if set, is the length of stored values, which is otherwise a few bytes.
+	Size int
 	// Pad makes stored values longer, each by its own number of bytes up to Pad.
 	Pad int
 }
 
-// A Cache is how much a backend may cache. Backends without a store ignore it.
-type Cache string
+// A Cache is how many bytes a backend may cache. Backends without a store ignore it.
+type Cache int64
 
-// The cache settings.
+// The caches that have names.
 const (
-	LargeCache Cache = ""
-	TinyCache  Cache = "tiny"
-	NoCache    Cache = "off"
+	LargeCache Cache = 0        // the backend's own choice
+	TinyCache  Cache = 32 << 10 // a few pages
+	NoCache    Cache = engines.NoCache
 )
 
 // A Failure is the Number-th call, from 1, of a method of the backend's tables.
@@ -64,6 +74,8 @@ type Step struct {
 	// At and Key are the record's. A step in a body has neither.
 	At  int64
 	Key string
+	// Keys, if it has a Count, makes the step a record for each of many keys.
+	Keys Keys
 
 	Op Op
 	// State is an index into the case's states.
@@ -71,8 +83,10 @@ type Step struct {
 	Field  string
 	Value  int64
 	Values []int64
-	// Count is the number of entries or elements of a Fill.
-	Count int
+	// Count is the number of entries or elements of a Fill. It repeats another op that
+	// takes a field for so many. Fields numbers them, after Field.
+	Count  int
+	Fields Series
 	// Parallelism is for Rescale.
 	Parallelism int
 	// Times repeats the op within its record, with Value one higher each time.
@@ -125,6 +139,8 @@ const (
 	DeleteFound Op = "delete-found"
 	// Flush writes the backend's cache to its store and empties it.
 	Flush Op = "flush"
+	// Lag stands still while the other subtasks run ahead: see [Case.Horizon].
+	Lag Op = "lag"
 )
 
 // The ops on the whole job: see [Case.Segments]. They cannot be in a loop's body.
@@ -138,7 +154,9 @@ const (
 // OnState reports whether the op names a state.
 func (op Op) OnState() bool { return !slices.Contains(statelessOps, op) }
 
-var statelessOps = []Op{Tick, Sweep, FindExpired, DeleteFound, Flush, Checkpoint, Restore, Rescale}
+var statelessOps = []Op{Tick, Sweep, FindExpired, DeleteFound, Flush, Lag, Checkpoint, Restore, Rescale}
+
+func (op Op) onJob() bool { return op == Checkpoint || op == Restore || op == Rescale }
 
 // Ops returns the ops on a kind of state.
 func Ops(kind probe.Kind) []Op {
@@ -171,8 +189,11 @@ const (
 	EachRemoveOdd Each = "remove-odd"
 )
 
-// FillField returns the field of entry i, from 0, of a Fill with a prefix.
-func FillField(prefix string, i int) string { return fmt.Sprintf("%s%07d", prefix, i) }
+// Groups returns the number of key groups.
+func (c *Case) Groups() int { return cmp.Or(c.KeyGroups, keygroup.Default) }
+
+// Group returns a key's key group.
+func (c *Case) Group(key string) int { return keygroup.Of(keyed.HashString(key), c.Groups()) }
 
 // Size counts the case's steps, those in loop bodies included.
 func (c *Case) Size() int { return size(c.Steps) }
@@ -190,6 +211,8 @@ func size(steps []Step) int {
 func takesField(kind probe.Kind, op Op) bool {
 	return kind == probe.MapKind && (op == Get || op == Contains || op == Put || op == Remove)
 }
+
+func takesCount(kind probe.Kind, op Op) bool { return op == Fill || takesField(kind, op) }
 
 func takesValues(kind probe.Kind, op Op) bool {
 	return kind == probe.ListKind && (op == Set || op == AddAll)

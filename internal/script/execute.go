@@ -25,26 +25,40 @@ const maxCalls = 3 * maxWork
 // Execute makes the calls of a step, and checks its Want and those in its body.
 // It tells checked, if that is set, of each step whose Want it has compared.
 func Execute(c *Case, step *Step, call Caller, checked func(*Step)) error {
-	calls := 0
-	limited := func(c Call) (Answer, error) {
-		calls++
-		if calls > maxCalls && c.Op != CloseLoop {
-			return Answer{}, ErrTooMuchWork
-		}
-		return call(c)
+	x := execution{Case: c, caller: call, checked: checked}
+	return x.repeat(step, step.Field, step.Value)
+}
+
+// Execute is the function [Execute] for one record of a step. Each has a value of
+// its own, and sets its timers as far from its time as the first does.
+func (r Record) Execute(c *Case, call Caller, checked func(*Step)) error {
+	step := &c.Steps[r.Step]
+	offset := int64(r.N)
+	if step.Op == SetTimer || step.Op == DeleteTimer {
+		offset = c.At(r) - step.At
 	}
-	return execution{c, limited, checked}.repeat(step, step.Field)
+	x := execution{Case: c, caller: call, checked: checked}
+	return x.repeat(step, step.Field, step.Value+offset)
 }
 
 type execution struct {
 	*Case
-	call    Caller
+	caller  Caller
+	calls   int
 	checked func(*Step)
 }
 
-func (x execution) repeat(s *Step, field string) error {
+func (x *execution) call(c Call) (Answer, error) {
+	x.calls++
+	if x.calls > maxCalls && c.Op != CloseLoop {
+		return Answer{}, ErrTooMuchWork
+	}
+	return x.caller(c)
+}
+
+func (x *execution) repeat(s *Step, field string, value int64) error {
 	for i := range int64(max(s.Times, 1)) {
-		got, err := x.once(s, field, s.Value+i)
+		got, err := x.once(s, field, value+i)
 		if err != nil {
 			return err
 		}
@@ -59,7 +73,7 @@ func (x execution) repeat(s *Step, field string) error {
 }
 
 // once returns the answer if the step wants one.
-func (x execution) once(s *Step, field string, value int64) (string, error) {
+func (x *execution) once(s *Step, field string, value int64) (string, error) {
 	call := Call{Op: s.Op, State: s.State}
 	if !s.Op.OnState() {
 		_, err := x.call(call)
@@ -72,8 +86,8 @@ func (x execution) once(s *Step, field string, value int64) (string, error) {
 	switch {
 	case s.Op == Entries:
 		return x.loop(s)
-	case s.Op == Fill:
-		return "", x.fill(s, kind, value)
+	case s.Op == Fill || s.Count > 0:
+		return "", x.series(s, kind, value)
 	case s.Op == AddAll:
 		call.Op = Add
 		call.Values = s.Values
@@ -112,12 +126,22 @@ func floorDiv(a, b int64) int64 {
 	return a / b
 }
 
-func (x execution) fill(s *Step, kind probe.Kind, first int64) error {
+// series makes the calls of a step with a Count.
+func (x *execution) series(s *Step, kind probe.Kind, first int64) error {
+	op := s.Op
+	switch {
+	case kind == probe.ListKind:
+		op = Add
+	case op == Fill:
+		op = Put
+	}
 	for i := range s.Count {
-		call := Call{Op: Add, State: s.State, Values: []int64{first + int64(i)}}
+		call := Call{Op: op, State: s.State}
+		if takesValue(kind, op) {
+			call.Values = []int64{first + int64(i)}
+		}
 		if kind == probe.MapKind {
-			call.Op = Put
-			call.Field = FillField(s.Field, i)
+			call.Field = s.Fields.Name(s.Field, i)
 		}
 		if _, err := x.call(call); err != nil {
 			return err
@@ -126,7 +150,7 @@ func (x execution) fill(s *Step, kind probe.Kind, first int64) error {
 	return nil
 }
 
-func (x execution) loop(s *Step) (got string, err error) {
+func (x *execution) loop(s *Step) (got string, err error) {
 	open := OpenEntries
 	if s.Each == EachGet {
 		open = OpenFields
@@ -162,7 +186,7 @@ func (x execution) loop(s *Step) (got string, err error) {
 }
 
 // visit runs a loop's body for its n-th entry, and returns the value to report.
-func (x execution) visit(s *Step, n int, entry Answer) (reported *int64, err error) {
+func (x *execution) visit(s *Step, n int, entry Answer) (reported *int64, err error) {
 	call := Call{State: s.State, Field: entry.Field}
 	switch {
 	case s.Each == EachGet:
@@ -180,9 +204,9 @@ func (x execution) visit(s *Step, n int, entry Answer) (reported *int64, err err
 		switch inner := &s.Body[i]; {
 		case inner.After != 0 && inner.After != n:
 		case inner.Current:
-			err = x.repeat(inner, call.Field)
+			err = x.repeat(inner, call.Field, inner.Value)
 		default:
-			err = x.repeat(inner, inner.Field)
+			err = x.repeat(inner, inner.Field, inner.Value)
 		}
 	}
 	if entry.Found {

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"github.com/keystress/keystress/internal/probe"
@@ -14,7 +13,7 @@ const (
 	maxWritten = 16 * gib
 )
 
-// What it takes to keep track of an item, and of a state for one key, in bytes.
+// What it takes to keep track of an item, and of a state for one key group, in bytes.
 const (
 	itemOverhead  = 64
 	stateOverhead = 256
@@ -24,12 +23,12 @@ const (
 // hold or write. [Read] gives no such case.
 func (c *Case) CheckSize() error {
 	// Nearly every case is so far from the limits that the rough bound settles it.
-	rough := newFootprint(c.States)
+	rough := newFootprint(c)
 	rough.rough = true
 	if rough.addAll(c.Steps) == nil {
 		return nil
 	}
-	return newFootprint(c.States).addAll(c.Steps)
+	return newFootprint(c).addAll(c.Steps)
 }
 
 func (f *footprint) addAll(steps []Step) error {
@@ -48,11 +47,16 @@ type footprint struct {
 	states        []State
 	held, written float64
 	keys          map[string]bool
-	longestField  int
+	// idleGroups is the fewest key groups that can still be without a key.
+	idleGroups   int
+	longestField int
 	// slots has the number of items in each slot, which a later write replaces.
 	slots map[slot]float64
 	// items has the number of items of each state and key.
 	items map[stateKey]float64
+	// ofAnyKey has, by state, the most items that one key can have, and ofSeries the most
+	// that it can have from steps with Keys, whose keys are not told apart.
+	ofAnyKey, ofSeries []float64
 	// A rough footprint is never smaller, and remembers no keys or slots. It supposes
 	// that each key and each slot is new, and that a loop meets the items of all keys.
 	rough bool
@@ -61,6 +65,7 @@ type footprint struct {
 type stateKey struct {
 	state int
 	key   string
+	keys  Keys
 }
 
 // A slot is a value, an entry of a map, or all the entries of a fill.
@@ -68,6 +73,7 @@ type slot struct {
 	stateKey
 	field  string
 	isFill bool
+	fields Series
 }
 
 // A loop is the one whose body a step is in.
@@ -76,16 +82,22 @@ type loop struct {
 	entries float64
 }
 
-func newFootprint(states []State) *footprint {
-	return &footprint{states: states, keys: map[string]bool{}, slots: map[slot]float64{}, items: map[stateKey]float64{}}
+func newFootprint(c *Case) *footprint {
+	return &footprint{
+		states: c.States, idleGroups: c.Groups(),
+		keys: map[string]bool{}, slots: map[slot]float64{}, items: map[stateKey]float64{},
+		ofAnyKey: make([]float64, len(c.States)), ofSeries: make([]float64, len(c.States)),
+	}
 }
 
-// add takes the next record's step, and fails if that is one too many.
+// add takes the next step, and fails if that is one too many.
 func (f *footprint) add(s *Step) error {
-	if f.addKey(s.Key) {
-		f.held += float64(len(f.states) * stateOverhead)
+	if s.Keys.Count > 0 || f.addKey(s.Key) {
+		groups := min(s.records(), f.idleGroups)
+		f.idleGroups -= groups
+		f.held += float64(groups * len(f.states) * stateOverhead)
 	}
-	f.addRuns(s, s.Key, 1, loop{})
+	f.addRuns(s, s, 1, loop{})
 	const problem = `the case may %s %.4g GiB, which is past the limit of %d GiB; lower "pad", "count" or "times"`
 	switch {
 	case f.held > maxHeld:
@@ -105,34 +117,49 @@ func (f *footprint) addKey(key string) (isNew bool) {
 	return isNew
 }
 
-// addRuns adds a step that is run some number of times.
-func (f *footprint) addRuns(s *Step, key string, runs float64, in loop) {
+// addRuns adds a step that is run some number of times in each record of the top step.
+func (f *footprint) addRuns(s, top *Step, runs float64, in loop) {
 	if !s.Op.OnState() {
 		return
 	}
 	runs = min(runs*float64(max(s.Times, 1)), maxCalls)
-	at := stateKey{s.State, key}
-	if f.rough {
-		at.key = ""
-	}
+	at := stateKey{s.State, top.Key, top.Keys}
+	records := float64(top.records())
 	kind := f.states[s.State].Kind
-	size := f.itemSize(s, key)
+	size := f.itemSize(s, top)
 	if s.Current {
 		size += float64(f.longestField)
 	}
 	f.longestField = max(f.longestField, len(s.Field))
 	switch items := itemsWritten(s, kind); {
 	case s.Op == Entries:
-		f.addLoop(s, key, f.items[at], runs)
+		f.addLoop(s, top, f.mostItems(at), runs)
 	case items > 0:
-		f.written += runs * items * size
+		f.written += records * runs * items * size
 		added := f.itemsAdded(s, at, items, runs, in)
-		f.items[at] += added
-		f.held += added * (itemOverhead + size)
+		f.addItems(at, added)
+		f.held += records * added * (itemOverhead + size)
 	}
 }
 
-func (f *footprint) addLoop(s *Step, key string, entries, runs float64) {
+func (f *footprint) mostItems(at stateKey) float64 {
+	if f.rough || at.keys.Count > 0 {
+		return f.ofAnyKey[at.state]
+	}
+	return f.items[at] + f.ofSeries[at.state]
+}
+
+func (f *footprint) addItems(at stateKey, items float64) {
+	f.ofAnyKey[at.state] += items
+	switch {
+	case at.keys.Count > 0:
+		f.ofSeries[at.state] += items
+	case !f.rough:
+		f.items[at] += items
+	}
+}
+
+func (f *footprint) addLoop(s, top *Step, entries, runs float64) {
 	// A loop may come to the entries that its own body adds.
 	in := loop{s.State, entries + entriesPut(s.Body, s.State)}
 	visited := in.entries
@@ -140,13 +167,13 @@ func (f *footprint) addLoop(s *Step, key string, entries, runs float64) {
 		visited = min(visited, float64(s.Limit))
 	}
 	if s.Each == EachIncrement {
-		f.written += min(runs*visited, maxCalls) * f.itemSize(s, key)
+		f.written += float64(top.records()) * min(runs*visited, maxCalls) * f.itemSize(s, top)
 	}
 	for i := range s.Body {
 		if inner := &s.Body[i]; inner.After > 0 {
-			f.addRuns(inner, key, runs, in)
+			f.addRuns(inner, top, runs, in)
 		} else {
-			f.addRuns(inner, key, runs*visited, in)
+			f.addRuns(inner, top, runs*visited, in)
 		}
 	}
 }
@@ -164,20 +191,24 @@ func entriesPut(body []Step, state int) (entries float64) {
 }
 
 // itemSize is the most bytes of key, field and value that a step's item has.
-func (f *footprint) itemSize(s *Step, key string) float64 {
-	// A list's position, a timer's time and a fill's digits all fit in this.
-	const fieldSuffix = 8
-	size := len(key) + len(s.Field) + fieldSuffix + binary.MaxVarintLen64
-	if state := f.states[s.State]; state.Kind != probe.AggregatingKind && state.Kind != probe.TimersKind {
-		size += state.Pad
+func (f *footprint) itemSize(s, top *Step) float64 {
+	// A list's position, a timer's time and the number of a series all fit in this.
+	const suffix = 8
+	size := len(top.Key) + len(s.Field) + suffix
+	if top.Keys.Count > 0 {
+		size += suffix
 	}
-	return float64(size)
+	state := f.states[s.State]
+	if state.Kind == probe.AggregatingKind || state.Kind == probe.TimersKind {
+		state = State{}
+	}
+	return float64(size + state.longest())
 }
 
 // itemsWritten is for one run of a step.
 func itemsWritten(s *Step, kind probe.Kind) float64 {
 	switch {
-	case s.Op == Fill:
+	case s.Op == Fill || s.Op == Put && s.Count > 0:
 		return float64(s.Count)
 	case takesValues(kind, s.Op):
 		return float64(len(s.Values))
@@ -201,7 +232,7 @@ func (f *footprint) itemsAdded(s *Step, at stateKey, items, runs float64, in loo
 	case f.rough:
 		return items
 	}
-	target := slot{at, s.Field, s.Op == Fill}
+	target := slot{at, s.Field, s.Count > 0, s.Fields}
 	before := f.slots[target]
 	f.slots[target] = max(before, items)
 	return f.slots[target] - before

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"math"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/keyed"
@@ -43,64 +42,92 @@ func (c *Case) Segments() []Segment {
 	return segments
 }
 
-// A Job runs steps on the keyed runtime. Its records are their indexes.
-type Job = keyed.Job[int, string, struct{}]
+// Horizon returns the step before which the other subtasks stop, while one stands
+// still at the Lag with an index. That is the next Lag, or a checkpoint that has to
+// wait for an earlier one, or the first step that is not within a batch of records.
+func (c *Case) Horizon(segment Segment, lag int) int {
+	checkpoints := 0
+	room := min(c.batch(), usualBatch)
+	for i := segment.From; i < segment.To; i++ {
+		step := &c.Steps[i]
+		if step.Op == Checkpoint || i+1 == segment.Saved {
+			checkpoints++
+		}
+		if i <= lag {
+			continue
+		}
+		room -= step.records()
+		if step.Op == Lag || step.Op.onJob() && checkpoints > 1 || room < 0 {
+			return i
+		}
+	}
+	return segment.To
+}
 
-// A tiny cache holds a few pages.
-var cacheBytes = map[Cache]int64{TinyCache: 32 << 10, NoCache: engines.NoCache}
+// usualBatch is the fewest records that the runtime asks of a source.
+const usualBatch = 4096
+
+// batch returns the most records that the source gives at once.
+func (c *Case) batch() int {
+	if c.Background {
+		return cmp.Or(c.Batch, 4) // the cleaner hears of the clock after each batch
+	}
+	return cmp.Or(c.Batch, MaxBatch)
+}
+
+// A Job runs records on the keyed runtime.
+type Job = keyed.Job[Record, string, struct{}]
 
 // Job returns the job that runs a segment as [Runtime.Run] would. The caller
 // adds the store for its checkpoints, and the one that it restores.
 func (c *Case) Job(segment Segment, backend engines.Factory, handle Handler) Job {
-	source := &steps{c: c, Segment: segment, batch: math.MaxInt}
 	job := Job{
-		Source:      source,
-		KeyBy:       keyed.ByString(func(i int) string { return c.Steps[i].Key }),
+		Source:      &source{c: c, Segment: segment},
+		KeyBy:       keyed.ByString(c.Key),
 		Time:        c.recordTime,
-		Operator:    func() keyed.Operator[int, string, struct{}] { return &operator{c: c, handle: handle} },
+		Operator:    func() keyed.Operator[Record, string, struct{}] { return &operator{c: c, handle: handle} },
 		Parallelism: segment.Parallelism,
+		KeyGroups:   c.KeyGroups,
 		Backend:     backend,
-		Resources:   engines.Options{Cache: cacheBytes[c.Cache]},
+		Resources:   engines.Options{Cache: int64(c.Cache)},
 		Cleanup:     keyed.OnRequest,
-		Checkpoints: keyed.Checkpoints{Hold: true},
+		Checkpoints: keyed.Checkpoints{Hold: !c.Background},
 	}
 	if c.Background {
-		// The cleaner hears of the clock after each batch.
 		job.Cleanup = keyed.Background
-		source.batch = 4
 	}
 	return job
 }
 
 // recordTime makes a record late if it does not move the clock, which must then
 // stay where it is.
-func (c *Case) recordTime(step int) int64 {
-	at := c.Steps[step].At
-	if step > 0 && at == c.Steps[step-1].At {
+func (c *Case) recordTime(r Record) int64 {
+	at := c.At(r)
+	if r.N == 0 && r.Step > 0 && at == c.Steps[r.Step-1].At {
 		return min(at-1, at)
 	}
 	return at
 }
 
-type steps struct {
+type source struct {
 	c *Case
 	Segment
-	next, batch int
+	next Record
 }
 
-func (s *steps) Skip(_ context.Context, records int64) error {
-	s.next = int(records)
+func (s *source) Skip(_ context.Context, records int64) error {
+	s.next = s.c.RecordAt(records)
 	return nil
 }
 
-func (s *steps) Read(_ context.Context, records []int) (n int, _ error) {
-	for ; n < min(len(records), s.batch); n++ {
-		if s.next >= s.To {
+func (s *source) Read(_ context.Context, records []Record) (n int, _ error) {
+	for ; n < min(len(records), s.c.batch()); n++ {
+		if s.next.Step >= s.To {
 			return n, io.EOF
 		}
 		records[n] = s.next
-		s.next++
-		if s.next == s.Saved || s.c.Steps[s.next-1].Op == Checkpoint {
+		s.next = s.c.after(s.next)
+		if s.next == (Record{Step: s.Saved}) || s.c.Steps[records[n].Step].Op == Checkpoint {
 			return n + 1, stream.Barrier
 		}
 	}

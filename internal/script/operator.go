@@ -12,6 +12,7 @@ type operator struct {
 	c      *Case
 	handle Handler
 	sub    *keyed.Subtask
+	caller Caller // call, bound once and not for each record
 	states []Caller
 	loops  []openLoop
 	// deleteFound is the second half of a sweep whose first half is done.
@@ -25,6 +26,7 @@ type openLoop struct {
 
 func (o *operator) Open(sub *keyed.Subtask) error {
 	o.sub = sub
+	o.caller = o.call
 	declare := map[probe.Kind]func(State) Caller{
 		probe.ValueKind: o.value, probe.ListKind: o.list, probe.MapKind: o.mapState,
 		probe.ReducingKind: o.reducing, probe.AggregatingKind: o.aggregating, probe.TimersKind: o.timers,
@@ -35,13 +37,13 @@ func (o *operator) Open(sub *keyed.Subtask) error {
 	return nil
 }
 
-func (o *operator) Process(_ *keyed.Context[string, struct{}], step int) error {
-	return o.handle(step, o.call)
+func (o *operator) Process(_ *keyed.Context[string, struct{}], r Record) error {
+	return o.handle(r, o.caller)
 }
 
 func (o *operator) call(c Call) (_ Answer, err error) {
 	switch c.Op {
-	case Tick, Checkpoint, Restore, Rescale: // the source sees to those
+	case Tick, Lag, Checkpoint, Restore, Rescale: // the source or the handler sees to those
 	case Sweep:
 		err = probe.Of(o.sub).Sweep()
 	case Flush:
@@ -65,7 +67,7 @@ func (o *operator) call(c Call) (_ Answer, err error) {
 }
 
 func (o *operator) value(s State) Caller {
-	value := keyed.NewValue(o.sub, s.StoredName(), numbers{s.Pad}, s.TTL)
+	value := keyed.NewValue(o.sub, s.StoredName(), s.codec(), s.TTL)
 	return func(c Call) (a Answer, err error) {
 		switch c.Op {
 		case Get:
@@ -80,7 +82,7 @@ func (o *operator) value(s State) Caller {
 }
 
 func (o *operator) list(s State) Caller {
-	list := keyed.NewList(o.sub, s.StoredName(), numbers{s.Pad}, s.TTL)
+	list := keyed.NewList(o.sub, s.StoredName(), s.codec(), s.TTL)
 	return func(c Call) (a Answer, err error) {
 		switch c.Op {
 		case Get:
@@ -98,7 +100,7 @@ func (o *operator) list(s State) Caller {
 
 func (o *operator) reducing(s State) Caller {
 	var given Answer
-	sum := keyed.NewReducing(o.sub, s.StoredName(), numbers{s.Pad}, func(old, value int64) int64 {
+	sum := keyed.NewReducing(o.sub, s.StoredName(), s.codec(), func(old, value int64) int64 {
 		given = Answer{Found: true, Value: old}
 		return old + value
 	}, s.TTL)
@@ -146,7 +148,7 @@ func (o *operator) aggregating(s State) Caller {
 }
 
 func (o *operator) mapState(s State) Caller {
-	m := keyed.NewMap(o.sub, s.StoredName(), keyed.String(), numbers{s.Pad}, s.TTL)
+	m := keyed.NewMap(o.sub, s.StoredName(), keyed.String(), s.codec(), s.TTL)
 	return func(c Call) (a Answer, err error) {
 		switch c.Op {
 		case Get:

@@ -59,7 +59,7 @@ func TestMalformedCasesGiveTheirPlaceAndCause(t *testing.T) {
 		{`3}]}`, `3}`, "cases.json:10: the file ends in the middle"},
 		{`"times": 2}`, `"times": 2,}`, "cases.json:5: not JSON"},
 		{`"key": "a"`, "\"key\": \"\xff\"", "cases.json:7: the text is not UTF-8"},
-		{`"name"`, `"format": 2, "colour": 1, "name"`, "has format 2"},
+		{`"name"`, `"format": 3, "colour": 1, "name"`, "has format 3"},
 		{`"want": null`, `"wants": null`, `cases.json:6: case "everything", step 3: unknown member "wants"`},
 		{`"want": null`, `"want": 5`, `step 3: "want" must be an array`},
 		{`"times": 2`, `"want": 1`, `step 2: op "set" gives no answer`},
@@ -94,6 +94,61 @@ func TestMalformedCasesGiveTheirPlaceAndCause(t *testing.T) {
 	}
 }
 
+const series = `{"format": 2, "key_groups": 300, "parallelism": 200, "batch": 9, "cache": 5000,
+ "states": {"m": {"kind": "map", "size": 16}, "t": {"kind": "timers"}},
+ "steps": [{"at": 0, "key": "k", "keys": {"count": 2, "from": 7, "stride": -5, "spread": true},
+            "state": "m", "op": "fill", "field": "f", "count": 2, "from": 3, "stride": 10, "value": 1},
+           {"at": 10, "key": "k", "keys": {"count": 2, "spread": true}, "state": "t", "op": "set-timer", "value": 50},
+           {"at": 20, "key": "a", "state": "m", "op": "remove", "field": "", "count": 2, "from": 1, "scatter": true},
+           {"at": 20, "key": "a", "op": "lag"}]}`
+
+func TestStepsWithSeries(t *testing.T) {
+	c := read(t, series)[0]
+	var got []string
+	for record := range c.Records(0, 3) {
+		err := record.Execute(c, func(call script.Call) (script.Answer, error) {
+			got = append(got, fmt.Sprintf("%d %s %s %+q %v", c.At(record), c.Key(record), call.Op, call.Field, call.Values))
+			return script.Answer{}, nil
+		}, nil)
+		if err != nil || c.RecordAt(c.Position(record.Step)+int64(record.N)) != record {
+			t.Fatal(record, err)
+		}
+	}
+	want := []string{
+		`0 k0000007 put "f0000003" [1]`, `0 k0000007 put "f0000013" [2]`,
+		`5 k0000002 put "f0000003" [2]`, `5 k0000002 put "f0000013" [3]`,
+		`10 k0000000 set-timer "" [50]`, `15 k0000001 set-timer "" [55]`,
+		`20 a remove "V\x92\x16\x1d\x10\v\x05\xe5" []`, `20 a remove "\xdb\xd28\x97:+\x14\x8a" []`,
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
+
+func TestMalformedSizes(t *testing.T) {
+	for _, c := range []struct{ old, changed, want string }{
+		{`"key_groups": 300`, `"key_groups": 199`, "with 199 key groups, parallelism must be 0 to 199"},
+		{`"key_groups": 300`, `"key_groups": 40000`, "key_groups must be 0 to 32768"},
+		{`"batch": 9`, `"batch": -1`, "batch must be"},
+		{`5000`, `"huge"`, `"cache" must be "tiny", "off" or a number`},
+		{`5000`, `-1`, `"cache" must be`},
+		{`"size": 16`, `"size": 7`, "size must be 8 to 16777216"},
+		{`"size": 16`, `"size": 16777216, "pad": 1`, "pad must be 0 to 0"},
+		{`"count": 2, "from": 7`, `"from": 7`, "step 1: the count of keys must be 1 to"},
+		{`"count": 2, "from": 7`, `"count": 3, "from": 7`, "step 1: the last number"},
+		{`"count": 2, "spread"`, `"count": 2, "count": 2, "spread"`, `step 2: member "count" is given twice`},
+		{`"count": 2, "from": 3, "stride": 10`, `"count": 9000000`, "the sum of all counts and times"},
+		{`"count": 2, "from": 1`, `"from": 1`, `step 3: op "remove" takes no "from"`},
+		{`"op": "remove"`, `"op": "get", "want": 1`, `step 3: op "get" takes no "want"`},
+		{`"op": "lag"`, `"op": "restore", "keys": {"count": 2}`, `step 4: op "restore" takes no "keys"`},
+	} {
+		_, err := script.Read("cases.json", strings.NewReader(strings.Replace(series, c.old, c.changed, 1)))
+		if !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("with %s, got %v; want %s", c.changed, err, c.want)
+		}
+	}
+}
+
 func TestNamesThatUsersChooseMayDifferOnlyInCase(t *testing.T) {
 	c := read(t, `{"states": {"m": {"kind": "map"}, "M": {"kind": "map"}},
 		"steps": [{"at": 0, "key": "a", "state": "M", "op": "entries", "want": {"x": 1, "X": 2}}]}`)[0]
@@ -122,6 +177,10 @@ func TestLimitsOnWhatACaseExpandsTo(t *testing.T) {
 		{loop(`"state": "l", "op": "add", "value": 1`), held},
 		{loop(`"state": "m", "op": "put", "current": true, "value": 1`), held},
 		{step(`"state": "v", "op": "set", "value": 1, "times": 100000`), written},
+		{step(`"keys": {"count": 2000}, "state": "v", "op": "set", "value": 1`), held},
+		{step(`"keys": {"count": 9}, "state": "small", "op": "fill", "count": 200`) + "," +
+			step(`"keys": {"count": 8}, "state": "small", "op": "entries", "body": [{"state": "l", "op": "add", "value": 1}]`),
+			held},
 
 		{fill + "," + fill, legal},
 		{step(`"state": "small", "op": "fill", "count": 10000000`), legal},
@@ -139,9 +198,9 @@ func TestLimitsOnWhatACaseExpandsTo(t *testing.T) {
 func TestCheckSizeHasTheLimitsOfAFile(t *testing.T) {
 	const large, small, list = 0, 1, 2
 	states := []script.State{
-		large: {Kind: probe.MapKind, Pad: script.MaxPad},
+		large: {Kind: probe.MapKind, Pad: 1 << 20},
 		small: {Kind: probe.MapKind},
-		list:  {Kind: probe.ListKind, Pad: script.MaxPad},
+		list:  {Kind: probe.ListKind, Pad: 1 << 20},
 	}
 	fill := func(key string, state, count int) script.Step {
 		return script.Step{Key: key, Op: script.Fill, State: state, Count: count}
@@ -166,6 +225,7 @@ func TestCheckSizeHasTheLimitsOfAFile(t *testing.T) {
 // Whatever is read can be written, and then reads the same.
 func FuzzRead(f *testing.F) {
 	f.Add(everything)
+	f.Add(series)
 	f.Add(`{"states":{"s":{"kind":"aggregating"}},"steps":[{"at":0,"key":"a","state":"s","op":"get","want":1}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		cases, err := script.Read("cases.json", strings.NewReader(text))

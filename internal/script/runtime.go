@@ -5,14 +5,14 @@ import "context"
 // A Runtime is an implementation of keyed state that cases can be run on, other than
 // package keyed, for which there is [Case.Job].
 type Runtime interface {
-	// Run declares the case's states, empty, and calls handle for each step as
-	// one record, with the step's key current and the clock at its time. Steps
+	// Run declares the case's states, empty, and calls handle for each of its
+	// records, with the record's key current and the clock at its time. Records
 	// of different keys may be handled at once. Run stops at the first error.
 	Run(ctx context.Context, c *Case, handle Handler) error
 }
 
-// A Handler handles the step with an index, by making calls.
-type Handler func(step int, call Caller) error
+// A Handler handles a record, by making calls.
+type Handler func(Record, Caller) error
 
 // A Caller carries out a call within the current record.
 type Caller func(Call) (Answer, error)

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"unicode/utf8"
 
 	"github.com/keystress/keystress/internal/jsondup"
@@ -11,7 +12,7 @@ import (
 )
 
 // Format is the version of the case format. A case that names none has format 1.
-const Format = 1
+const Format = 2
 
 // The JSON forms. Pointers tell a missing member from a zero one.
 
@@ -19,6 +20,8 @@ type wireCase struct {
 	Format      int                  `json:"format,omitempty"`
 	Name        string               `json:"name,omitempty"`
 	Parallelism int                  `json:"parallelism,omitempty"`
+	KeyGroups   int                  `json:"key_groups,omitempty"`
+	Batch       int                  `json:"batch,omitempty"`
 	Cleanup     string               `json:"cleanup,omitempty"`
 	Cache       Cache                `json:"cache,omitempty"`
 	Fail        *Failure             `json:"fail,omitempty"`
@@ -40,26 +43,56 @@ type wireState struct {
 	Update     string      `json:"update,omitempty"`
 	Visibility string      `json:"visibility,omitempty"`
 	Alias      *byteString `json:"alias,omitempty"`
+	Size       int         `json:"size,omitempty"`
 	Pad        int         `json:"pad,omitempty"`
 }
 
 type wireStep struct {
-	At          *int64          `json:"at,omitempty"`
-	After       int             `json:"after,omitempty"`
-	Key         *byteString     `json:"key,omitempty"`
-	State       *string         `json:"state,omitempty"`
-	Op          Op              `json:"op"`
-	Field       *byteString     `json:"field,omitempty"`
-	Current     bool            `json:"current,omitempty"`
-	Value       *int64          `json:"value,omitempty"`
-	Values      *[]int64        `json:"values,omitempty"`
-	Count       int             `json:"count,omitempty"`
+	At      *int64      `json:"at,omitempty"`
+	After   int         `json:"after,omitempty"`
+	Key     *byteString `json:"key,omitempty"`
+	Keys    *Keys       `json:"keys,omitempty"`
+	State   *string     `json:"state,omitempty"`
+	Op      Op          `json:"op"`
+	Field   *byteString `json:"field,omitempty"`
+	Current bool        `json:"current,omitempty"`
+	Value   *int64      `json:"value,omitempty"`
+	Values  *[]int64    `json:"values,omitempty"`
+	Count   int         `json:"count,omitempty"`
+	Series
 	Parallelism int             `json:"parallelism,omitempty"`
 	Times       int             `json:"times,omitempty"`
 	Each        Each            `json:"each,omitempty"`
 	Limit       int             `json:"limit,omitempty"`
 	Body        []wireStep      `json:"body,omitempty"`
 	Want        json.RawMessage `json:"want,omitempty"`
+}
+
+var cacheNames = map[string]Cache{"": LargeCache, "tiny": TinyCache, "off": NoCache}
+
+// MarshalJSON writes the cache's name if it has one, and otherwise its bytes.
+func (c Cache) MarshalJSON() ([]byte, error) {
+	for name, named := range cacheNames {
+		if c == named {
+			return json.Marshal(name)
+		}
+	}
+	return json.Marshal(int64(c))
+}
+
+// UnmarshalJSON reads a name or a number of bytes.
+func (c *Cache) UnmarshalJSON(data []byte) error {
+	var name string
+	if json.Unmarshal(data, &name) == nil {
+		if named, ok := cacheNames[name]; ok {
+			*c = named
+			return nil
+		}
+	}
+	if json.Unmarshal(data, (*int64)(c)) != nil || *c < 1 {
+		return fmt.Errorf(`"cache" must be "tiny", "off" or a number of bytes from 1, not %.40q`, data)
+	}
+	return nil
 }
 
 // A byteString is any bytes: a JSON string, or {"hex": "ff00"} where that cannot hold them.

@@ -11,8 +11,8 @@ import (
 // Write writes a case as [Read] reads it, with a line for each step.
 func Write(w io.Writer, c *Case) error {
 	head := wireCase{
-		Format: Format, Name: c.Name, Parallelism: c.Parallelism, Cache: c.Cache, Fail: c.Fail,
-		States: map[string]wireState{},
+		Format: Format, Name: c.Name, Parallelism: c.Parallelism, KeyGroups: c.KeyGroups, Batch: c.Batch,
+		Cache: c.Cache, Fail: c.Fail, States: map[string]wireState{},
 	}
 	if c.Background {
 		head.Cleanup = background
@@ -29,6 +29,9 @@ func Write(w io.Writer, c *Case) error {
 		wire := c.wire(&c.Steps[i])
 		wire.At = &c.Steps[i].At
 		wire.Key = new(byteString(c.Steps[i].Key))
+		if keys := &c.Steps[i].Keys; keys.Count > 0 {
+			wire.Keys = keys
+		}
 		line, err := json.Marshal(wire)
 		if err != nil {
 			return err
@@ -43,7 +46,7 @@ func Write(w io.Writer, c *Case) error {
 }
 
 func (s State) wire() wireState {
-	wire := wireState{Kind: s.Kind, Alias: (*byteString)(s.Alias), Pad: s.Pad}
+	wire := wireState{Kind: s.Kind, Alias: (*byteString)(s.Alias), Size: s.Size, Pad: s.Pad}
 	if s.TTL.Millis > 0 {
 		wire.TTL = &s.TTL.Millis
 		wire.Update = onWrite
@@ -68,6 +71,12 @@ func (c *Case) wire(s *Step) wireStep {
 	}
 	state := &c.States[s.State]
 	wire.State = &state.Name
+	if takesCount(state.Kind, s.Op) {
+		wire.Count = s.Count
+	}
+	if wire.Count > 0 && state.Kind == probe.MapKind {
+		wire.Series = s.Fields
+	}
 	switch {
 	case takesField(state.Kind, s.Op) && s.Current:
 		wire.Current = true
@@ -81,7 +90,6 @@ func (c *Case) wire(s *Step) wireStep {
 		wire.Values = new(append([]int64{}, s.Values...))
 	case s.Op == Fill:
 		wire.Value = &s.Value
-		wire.Count = s.Count
 	case s.Op == Entries:
 		wire.Each = s.Each
 		wire.Limit = s.Limit

@@ -53,7 +53,7 @@ func only(p promise.Promise) []promise.Promise { return []promise.Promise{p} }
 func All() []*Fault {
 	return slices.Concat(
 		isolationFaults, ttlFaults, cleanupFaults, loopFaults, errorFaults,
-		deliveryFaults, timerFaults, checkpointFaults, hardFaults,
+		deliveryFaults, timerFaults, checkpointFaults, hardFaults, limitFaults,
 	)
 }
 

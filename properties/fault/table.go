@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/keystress/keystress/engines"
 )
@@ -19,6 +20,7 @@ type backend struct {
 
 	scratch [64]byte
 	counter int
+	wentOn  atomic.Bool // some subtask has written since its snapshot
 }
 
 func (b *backend) Table(spec engines.TableSpec) (engines.Table, error) {

@@ -172,14 +172,12 @@ func (m *Model) CheckPresence(a *probe.Access) *verdict.Violation {
 	return m.Check(a)
 }
 
-// Expired yields the items that expire after from and no later than to.
-func (m *Model) Expired(from, to int64, yield func(state int, field string, deadline int64)) {
+// Expired yields the items of the record's key that have expired after a time, and by the record's.
+func (m *Model) Expired(after int64, yield func(state int, field string, deadline int64)) {
 	for i, s := range m.states {
-		for c := range s.byKey.all {
-			for it := range c.all {
-				if s.expired(it.stamp, to) && !s.expired(it.stamp, from) {
-					yield(i, string(it.field.bytes()), s.deadline(it.stamp))
-				}
+		for it := range m.container(s).all {
+			if s.expired(it.stamp, m.now) && !s.expired(it.stamp, after) {
+				yield(i, string(it.field.bytes()), s.deadline(it.stamp))
 			}
 		}
 	}

@@ -27,7 +27,7 @@ import (
 )
 
 // DefaultCases is the usual length of a campaign over all promises.
-const DefaultCases = 1600
+const DefaultCases = 1000
 
 // A Failure is a violation with a script that shows it.
 type Failure = campaign.Failure[*script.Case]
@@ -43,7 +43,7 @@ type Subject struct {
 	External   script.Runtime
 	Deviations Deviations
 
-	// Short leaves out the few large cases, and does without their witness.
+	// Short leaves out the large and extreme cases, and does without their witnesses.
 	Short bool
 }
 
@@ -93,10 +93,21 @@ func (s Subject) Promises() []reports.Promise {
 // Generate implements [campaign.Subject].
 func (s Subject) Generate(_ context.Context, draw campaign.Draw) (*script.Case, error) {
 	i := slices.IndexFunc(cases.Families, func(f cases.Family) bool { return f.Promise == draw.Aim })
-	c := cases.Families[i].Generate(draw.Rng, draw.Round, !s.Short)
+	c := cases.Families[i].Generate(draw.Rng, draw.Round, s.reach())
 	// No family for an external runtime has cleanup of its own.
 	c.Background = c.Background || s.External != nil && draw.Round%4 == 3
 	return s.Deviations.adapt(c), nil
+}
+
+// reach leaves the extreme cases out where each call is ten times as slow, or more.
+func (s Subject) reach() cases.Reach {
+	switch {
+	case s.Short:
+		return cases.Medium
+	case s.External != nil || watch.RaceDetector:
+		return cases.Large
+	}
+	return cases.Extreme
 }
 
 // Run implements [campaign.Subject]. It checks each answer against the model and

@@ -2,12 +2,16 @@ package backend_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/memory"
 	"github.com/keystress/keystress/internal/campaign"
+	"github.com/keystress/keystress/internal/probe"
 	"github.com/keystress/keystress/internal/script"
 	"github.com/keystress/keystress/internal/subject/backend"
 	"github.com/keystress/keystress/internal/verdict"
@@ -98,6 +102,59 @@ func TestFailureIsShrunkSavedAndReplayed(t *testing.T) {
 		again := replay(t, subject, saved[0].Case)
 		if again == nil || again.Promise != f.Violation.Promise || replay(t, inMemory, saved[0].Case) != nil {
 			t.Errorf("%s: the saved case does not fail just with the fault: %+v", name, again)
+		}
+	}
+}
+
+// A lossyTable loses one write, by its number.
+type lossyTable struct {
+	engines.Table
+	writesLeft int
+}
+
+func (l *lossyTable) Put(key, field []byte, item engines.Item) error {
+	l.writesLeft--
+	if l.writesLeft == 0 {
+		return nil
+	}
+	return l.Table.Put(key, field, item)
+}
+
+func TestALargeFailureShrinksByItsCounts(t *testing.T) {
+	const lost = 1001
+	subject := backend.Subject{Backend: engines.WrapTables(memory.Open, func(table engines.Table) engines.Table {
+		return &lossyTable{table, lost}
+	})}
+	large := &script.Case{
+		States: []script.State{{Name: "s", Kind: probe.ValueKind}},
+		Steps: []script.Step{
+			{Op: script.Set, Value: 1, Keys: script.Keys{Count: 150_000, Series: script.Series{Scatter: true}}},
+			{Op: script.Flush},
+			{Op: script.Get, Keys: script.Keys{Count: 75_000, Series: script.Series{Stride: 2, Scatter: true}}},
+		},
+	}
+	f, err := campaign.Reduce(t.Context(), subject, large, time.Hour)
+	if err != nil || f == nil {
+		t.Fatal(f, err)
+	}
+	if steps := f.Case.Steps; len(steps) != 1 || steps[0].Keys != (script.Keys{Count: lost}) {
+		t.Errorf("it has shrunk to %+v", steps)
+	}
+}
+
+func TestCasesOfFormat1StillShowTheirFaults(t *testing.T) {
+	files, _ := filepath.Glob("testdata/format-1/*.json")
+	if len(files) == 0 {
+		t.Fatal("there are no cases")
+	}
+	for _, file := range files {
+		saved, err := script.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		faulty := planted(strings.TrimSuffix(filepath.Base(file), ".json"))
+		if replay(t, faulty, saved[0]) == nil || replay(t, inMemory, saved[0]) != nil {
+			t.Errorf("%s does not fail just with its fault", file)
 		}
 	}
 }

@@ -45,8 +45,8 @@ func (d Difference) Witness() string { return "known-difference-" + d.Name }
 
 // play runs the example, checking only its wants, and returns what it ends with.
 func (d Difference) play(ctx context.Context) error {
-	return d.On.Run(ctx, d.Example, func(step int, call script.Caller) error {
-		return script.Execute(d.Example, &d.Example.Steps[step], call, nil)
+	return d.On.Run(ctx, d.Example, func(record script.Record, call script.Caller) error {
+		return record.Execute(d.Example, call, nil)
 	})
 }
 
@@ -108,8 +108,8 @@ type stepTracker struct {
 }
 
 func (b *stepTracker) Run(ctx context.Context, c *script.Case, handle script.Handler) error {
-	return b.Runtime.Run(ctx, c, func(step int, call script.Caller) error {
-		b.step = step
-		return handle(step, call)
+	return b.Runtime.Run(ctx, c, func(record script.Record, call script.Caller) error {
+		b.step = record.Step
+		return handle(record, call)
 	})
 }

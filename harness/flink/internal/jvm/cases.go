@@ -16,7 +16,8 @@ var ops = []script.Op{
 }
 
 // Restrict returns a copy of a case without the ops and settings that an [Oracle]
-// refuses. The parallelism and the cache stay, since no answer depends on them.
+// refuses. The parallelism, key groups, batch and cache stay,
+// since no answer depends on them.
 func Restrict(c *script.Case) *script.Case {
 	plain := settingsOf(c)
 	plain.Steps = Rewrite(c.Steps, func(_, s *script.Step) bool { return slices.Contains(ops, s.Op) })
@@ -26,7 +27,7 @@ func Restrict(c *script.Case) *script.Case {
 func settingsOf(c *script.Case) *script.Case {
 	return &script.Case{
 		Name: c.Name, States: c.States, Steps: c.Steps, Parallelism: c.Parallelism,
-		Background: c.Background, Cache: c.Cache,
+		KeyGroups: c.KeyGroups, Batch: c.Batch, Background: c.Background, Cache: c.Cache,
 	}
 }
 
@@ -49,7 +50,7 @@ func rewrite(loop *script.Step, steps []script.Step, keep func(loop, s *script.S
 // refuse says what in a case Flink cannot do.
 func refuse(c *script.Case) (err error) {
 	if !reflect.DeepEqual(settingsOf(c), c) {
-		return errors.New(`on Flink a case takes no settings but "states", "cleanup", "parallelism" and "cache"`)
+		return errors.New(`on Flink a case takes no settings that steer keystress's own runtime, such as "fail"`)
 	}
 	Rewrite(c.Steps, func(_, s *script.Step) bool {
 		if err == nil && !slices.Contains(ops, s.Op) {

@@ -27,7 +27,7 @@ func ExampleOracle() {
 	}
 	defer oracle.Stop()
 	c := cases[0]
-	fmt.Println(oracle.Run(ctx, c, func(step int, call script.Caller) error {
-		return script.Execute(c, &c.Steps[step], call, nil)
+	fmt.Println(oracle.Run(ctx, c, func(record script.Record, call script.Caller) error {
+		return record.Execute(c, call, nil)
 	}))
 }

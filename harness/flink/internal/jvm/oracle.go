@@ -77,30 +77,33 @@ func (o *Oracle) Run(ctx context.Context, c *script.Case, handle script.Handler)
 	for _, s := range c.States {
 		o.send(script.Call{
 			Op: script.Op(s.Kind), Field: s.StoredName(),
-			Values: []int64{s.TTL.Millis, bit(s.TTL.OnRead), bit(s.TTL.ReturnExpired), int64(s.Pad)},
+			Values: []int64{s.TTL.Millis, bit(s.TTL.OnRead), bit(s.TTL.ReturnExpired), int64(s.Size + s.Pad)},
 		}, false)
 	}
 	var err error
-	var index int
-	for ; err == nil && index < len(c.Steps); index++ {
-		err = o.step(c, index, handle)
+	var last script.Record
+	for last = range c.Records(0, len(c.Steps)) {
+		err = o.step(c, last, handle)
+		if err != nil {
+			break
+		}
 	}
 	_, endErr := o.ask(script.Call{Op: end})
 	err = cmp.Or(err, endErr)
 	if _, ok := errors.AsType[thrown](err); ok {
-		return &keyed.Error{During: fmt.Sprintf("step %d", index), Err: err}
+		return &keyed.Error{During: fmt.Sprintf("step %d", last.Step+1), Err: err}
 	}
 	return err
 }
 
-func (o *Oracle) step(c *script.Case, index int, handle script.Handler) error {
-	step := &c.Steps[index]
-	o.send(script.Call{Op: record, Field: step.Key, Values: []int64{step.At}}, false)
+func (o *Oracle) step(c *script.Case, r script.Record, handle script.Handler) error {
+	step := &c.Steps[r.Step]
+	o.send(script.Call{Op: record, Field: c.Key(r), Values: []int64{c.At(r)}}, false)
 	call := o.caller(c, step)
 	if step.Op == script.Entries && !DependsOnOrder(step) {
 		call = inOrder(c, step, call)
 	}
-	return handle(index, call)
+	return handle(r, call)
 }
 
 // caller returns what passes a step's calls to Flink.

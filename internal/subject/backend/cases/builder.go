@@ -3,6 +3,7 @@ package cases
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand"
 	"slices"
 
@@ -27,6 +28,8 @@ type builder struct {
 	weights map[script.Op]int
 	// One step in deadlineOdds goes to an earlier item's deadline; 0 for none.
 	deadlineOdds int
+	// longestLoop, if set, is the most entries that a random loop visits.
+	longestLoop int
 
 	now    int64
 	values int64
@@ -58,6 +61,20 @@ func pick[T any](b *builder, choices ...T) T { return choices[b.Intn(len(choices
 // chance is true one time in n.
 func (b *builder) chance(n int) bool { return n > 0 && b.Intn(n) == 0 }
 
+// upTo draws from 1 to most. Each power of two is as likely as the next, and most draws
+// are within one of it, since that is where a limit, a buffer or a counter gives out.
+func (b *builder) upTo(most int) int { return int(b.upTo64(int64(most))) }
+
+func (b *builder) upTo64(most int64) int64 {
+	most = max(most, 1)
+	power := int64(1) << b.Intn(bits.Len64(uint64(most)))
+	n := power + pick(b, -1, 0, 1, b.Int63n(power), b.Int63n(power))
+	return min(max(n, 1), most)
+}
+
+// past draws a little more than n.
+func (b *builder) past(n int) int { return n + n/32 + b.Intn(n/32+1) }
+
 func numberedKeys(n int) []string {
 	names := make([]string, n)
 	for i := range names {
@@ -84,10 +101,13 @@ func (b *builder) expiringTTL() keyed.TTL { return b.ttlOf(b.Intn(ttlSettings - 
 func (b *builder) declare(kind probe.Kind, ttl keyed.TTL) (state int) {
 	pad := pick(b, 0, 0, 0, 0, 12, 12, 400)
 	if b.chance(24) {
-		pad = 9000 // larger than a page
+		pad = b.upTo(32<<10) + 400
 	}
 	// The names sort as they are declared, so a saved case keeps its order.
 	name := string(rune('a' + len(b.States)))
+	if name > "z" {
+		name = fmt.Sprintf("z%04d", len(b.States))
+	}
 	b.States = append(b.States, script.State{Name: "s" + name, Kind: kind, TTL: ttl, Pad: pad})
 	return len(b.States) - 1
 }
@@ -101,6 +121,9 @@ func (b *builder) declareSome(kinds []probe.Kind, most int) {
 // value is nearly always a new one, so that a wrong answer shows where it came from.
 func (b *builder) value() int64 {
 	b.values++
+	if b.chance(50) {
+		return pick[int64](b, math.MinInt64, math.MaxInt64)
+	}
 	return pick(b, 0, -b.values, max(b.values-1, 1), b.values, b.values, b.values, b.values, b.values, b.values,
 		b.values)
 }
@@ -130,7 +153,7 @@ func (b *builder) fill(state, count int) {
 	b.addFor(b.keys[0], script.Step{Op: script.Fill, State: state, Field: "f", Count: count, Value: b.values + 1})
 	b.values += int64(count)
 	for range min(count, 4) {
-		b.fields = append(slices.Clip(b.fields), script.FillField("f", b.Intn(count)))
+		b.fields = append(slices.Clip(b.fields), script.Series{}.Name("f", b.Intn(count)))
 	}
 }
 
@@ -220,6 +243,11 @@ func (b *builder) anyStep(state, depth int) script.Step {
 	return b.stepAt(state, ops[i], depth)
 }
 
+// rescale returns a step to another parallelism, of at most some.
+func (b *builder) rescale(most int) script.Step {
+	return script.Step{Op: script.Rescale, Parallelism: min(pick(b, 1, 2, b.upTo(most)), most, b.Groups())}
+}
+
 func (b *builder) stepOn(state int, op script.Op) script.Step { return b.stepAt(state, op, 0) }
 
 func (b *builder) stepAt(state int, op script.Op, depth int) script.Step {
@@ -234,8 +262,8 @@ func (b *builder) stepAt(state int, op script.Op, depth int) script.Step {
 		s.Value = b.now - b.now%4 + 4*pick[int64](b, -2, 0, 1, 1, 2, 2, 3, 10)
 	case op == script.Entries:
 		s.Each = pick(b, "", "", script.EachGet, script.EachGet, script.EachIncrement, script.EachRemoveOdd)
-		s.Limit = pick(b, 0, 0, 0, 1+b.Intn(4))
-		if depth < 2 {
+		s.Limit = pick(b, b.longestLoop, b.longestLoop, b.longestLoop, 1+b.Intn(4))
+		if depth < 2 || depth < 4 && b.chance(4) {
 			s.Body = b.body(state, depth+1)
 		}
 	}

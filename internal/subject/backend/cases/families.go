@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/keystress/keystress/engines"
@@ -21,33 +20,62 @@ import (
 // A Family makes cases that put one promise to the test.
 type Family struct {
 	Promise promise.Promise
-	build   func(*builder)
-	// large, if set, makes the few cases that take a good part of a second.
+	small   func(*builder)
+	// medium makes a case whose every size is drawn, within some thousands of items.
+	medium func(*builder)
+	// large, if set, makes a case that takes a good part of a second.
 	large func(*builder)
+	// extreme each take one size to its limit, or as far as a second or two will go.
+	extreme []func(*builder)
 }
 
 // Families lists the families.
 var Families = []Family{
-	{promise.ModelAgreement, anyKind, volume},
-	{promise.Isolation, hostileBytes, hashCollisions},
-	{promise.TTLVisibility, deadlines, nil},
-	{promise.Loops, loops, hugeMap},
-	{promise.CleanupSafe, racingSweeps, nil},
-	{promise.CleanupComplete, churn, manyKeys},
-	{promise.Delivery, stream, nil},
-	{promise.Timers, timers, nil},
-	{promise.Checkpoints, restores, nil},
-	{promise.ErrorsSurface, failingBackend, nil},
+	{promise.ModelAgreement, anyKind, anySize, hotKey, extremes(everyLength, largestValues, millionWrites)},
+	{promise.Isolation, hostileBytes, longNames, nil, extremes(longestNames, manyStates, manySubtasks)},
+	{promise.TTLVisibility, deadlines, expiring, nil, extremes(manyDeadlines)},
+	{promise.Loops, loops, largeMaps, hugeMap, extremes(deepMap, hugeList)},
+	{promise.CleanupSafe, racingSweeps, expiring, nil, extremes(slidingWindow)},
+	{promise.CleanupComplete, churn, draining, nil, extremes(waves)},
+	{promise.Delivery, stream, evicting, nil, extremes(coldKeys)},
+	{promise.Timers, timers, timing, nil, extremes(manyTimers)},
+	{promise.Checkpoints, restores, restoring, nil, extremes(manyCheckpoints, dirtyCache, manyKeys)},
+	{promise.ErrorsSurface, failingBackend, failingLate, nil, nil},
 }
 
-// Generate makes the family's case for a round, counted from 0. Large cases come
-// early, so that a short campaign has some, and then seldom.
-func (f Family) Generate(random *rand.Rand, round int, allowLarge bool) *script.Case {
+func extremes(builds ...func(*builder)) []func(*builder) { return builds }
+
+// A Reach says how large the cases of a campaign get.
+type Reach int
+
+// Each reach includes those before it.
+const (
+	Medium Reach = iota
+	Large
+	Extreme
+)
+
+// The rounds in which each size of case comes. The extreme ones start just before the end
+// of the 80 rounds that go test runs, so that a bug is found by a smaller case if one
+// shows it, and a short campaign stays short.
+const (
+	mediumEvery                = 6
+	largeRound, largeEvery     = 8, 128
+	extremeRound, extremeEvery = 77, 400
+)
+
+// Generate makes the family's case for a round, counted from 0.
+func (f Family) Generate(random *rand.Rand, round int, reach Reach) *script.Case {
 	b := newBuilder(random)
-	if allowLarge && f.large != nil && round%128 == 8 {
+	switch extreme := round%extremeEvery - extremeRound; {
+	case reach >= Extreme && extreme >= 0 && extreme < len(f.extreme):
+		f.extreme[extreme](b)
+	case reach >= Large && round%largeEvery == largeRound && f.large != nil:
 		f.large(b)
-	} else {
-		f.build(b)
+	case round%mediumEvery == mediumEvery-1:
+		f.medium(b)
+	default:
+		f.small(b)
 	}
 	return b.Case
 }
@@ -69,18 +97,6 @@ func anyKind(b *builder) {
 	}
 }
 
-// volume does 100,000 reads and writes and more on one key, for what goes wrong
-// rarely or only when hot. Each write is needed for the final sum.
-func volume(b *builder) {
-	b.Cache = pick(b, script.LargeCache, script.TinyCache)
-	b.keys = b.keys[:1]
-	sum := b.declare(probe.ReducingKind, keyed.TTL{Millis: pick[int64](b, 0, 1000)})
-	b.States[sum].Pad = 0
-	b.add(b.stepOn(sum, script.Add))
-	b.Steps[0].Times = 110_000
-	b.add(b.stepOn(sum, script.Get))
-}
-
 var hostileGroups = [][]string{
 	{"", "\x00", "\x00\x00"},
 	{"a", "a\x00", "a\x00b", "ab"},
@@ -94,8 +110,33 @@ var hostileGroups = [][]string{
 
 func long(n int, end string) string { return strings.Repeat("k", n) + end }
 
+// lookalikes returns names of any length and any bytes that a sample of the bytes, a
+// length or a separator would not tell apart.
+func (b *builder) lookalikes() []string {
+	name := make([]byte, b.upTo(engines.MaxKey))
+	_, _ = b.Read(name) // it never fails
+	changed := func(at int) string {
+		other := slices.Clone(name)
+		other[at] ^= 1 << b.Intn(8)
+		return string(other)
+	}
+	last := len(name) - 1
+	names := []string{string(name), string(name[:last]), changed(0), changed(b.Intn(len(name))), changed(last)}
+	if b.chance(3) {
+		mark := string([]byte{byte(b.Intn(256))})
+		names = []string{"a", "a" + mark, mark + "a", "a" + mark + "a", mark}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func hostileBytes(b *builder) {
-	group := func() []string { return pick(b, hostileGroups...) }
+	group := func() []string {
+		if b.chance(3) {
+			return b.lookalikes()
+		}
+		return pick(b, hostileGroups...)
+	}
 	// With one group for all three, a key and a field can add up to another pair.
 	names := group()
 	b.keys = names
@@ -105,24 +146,11 @@ func hostileBytes(b *builder) {
 		b.fields = group()
 	}
 	ttl := b.ttl()
-	for _, name := range names[:1+b.Intn(3)] {
+	for _, name := range names[:1+b.Intn(min(len(names), 3))] {
 		state := b.declare(pick(b, kinds...), pick(b, ttl, ttl, keyed.Forever))
 		b.States[state].Alias = &name
 	}
 	b.walk(pick(b, 10, 40, 150))
-}
-
-// hashCollisions has enough keys for two to share a hash of 32 bits, whichever hash a
-// backend uses. An add reads as well as writes, so one step for each will do.
-func hashCollisions(b *builder) {
-	b.Cache = script.LargeCache
-	b.Parallelism = 1
-	b.States[b.declare(probe.ReducingKind, keyed.Forever)].Pad = 0
-	const keys = 150_000
-	b.reserve(keys)
-	for i := range int64(keys) {
-		b.addFor(strconv.FormatUint(b.Uint64(), 36), script.Step{Op: script.Add, Value: i + 1})
-	}
 }
 
 func deadlines(b *builder) {
@@ -134,6 +162,8 @@ func deadlines(b *builder) {
 		ttl := b.expiringTTL()
 		if b.chance(3) {
 			ttl.Millis = pick[int64](b, 1, 1<<31, 1<<32+1, 1<<53+1, 1<<62, math.MaxInt64-1, math.MaxInt64)
+		} else if b.chance(3) {
+			ttl.Millis = b.upTo64(1 << pick(b, 20, 62))
 		}
 		b.declare(pick(b, kinds...), ttl)
 	}
@@ -162,23 +192,6 @@ func loops(b *builder) {
 		b.walk(length / 2)
 		size = b.Intn(size + 1)
 	}
-}
-
-func hugeMap(b *builder) {
-	const size = 100_000
-	b.Cache = pick(b, script.LargeCache, script.TinyCache)
-	b.keys = b.keys[:1]
-	state := b.declare(probe.MapKind, keyed.TTL{Millis: 10, OnRead: b.chance(4)})
-	b.States[state].Pad = 0
-	b.add(script.Step{Op: script.Fill, Field: "g", Count: 3000, Value: 1})
-	b.now += 5
-	b.add(script.Step{Op: script.Fill, Field: "f", Count: size, Value: 1})
-	b.now += 5
-	b.add(script.Step{Op: script.Entries, Body: []script.Step{
-		{Op: script.Flush, After: 1 + b.Intn(size)},
-		{Op: script.Sweep, After: 1 + b.Intn(size)},
-		{Op: script.Remove, After: 1 + b.Intn(size), Current: true},
-	}})
 }
 
 // racingSweeps stops a sweep between finding items and deleting them, and
@@ -220,23 +233,9 @@ func churn(b *builder) {
 	b.drain()
 }
 
-// manyKeys makes tables grow, shrink and evict.
-func manyKeys(b *builder) {
-	b.keys = numberedKeys(8000)
-	b.Cache = pick(b, script.LargeCache, script.TinyCache)
-	b.deadlineOdds = 0
-	b.weights = map[script.Op]int{script.Set: 4, script.Put: 4, script.Get: 2, script.Clear: 1}
-	b.Background = b.chance(2)
-	for _, kind := range []probe.Kind{probe.ValueKind, probe.MapKind} {
-		b.States[b.declare(kind, keyed.TTL{Millis: 5000})].Pad = 20
-	}
-	b.walk(12_000)
-	b.drain()
-}
-
 // stream runs several subtasks and their cleaners freely, on skewed keys.
 func stream(b *builder) {
-	b.Parallelism = pick(b, 2, 2, 3, 7)
+	b.Parallelism = pick(b, 2, 2, 3, 1+b.upTo(16))
 	b.Background = true
 	b.skewed = true
 	b.keys = numberedKeys(pick(b, 4, 30, 200))
@@ -293,13 +292,15 @@ func restores(b *builder) {
 	}
 	length := pick(b, 4, 15, 40)
 	for range 1 + b.Intn(3) {
+		if b.chance(2) {
+			b.add(script.Step{Op: script.Lag})
+		}
 		for range b.Intn(3) {
 			b.walk(1 + b.Intn(length))
 			b.add(script.Step{Op: script.Checkpoint})
 		}
 		b.walk(b.Intn(length))
-		rescale := script.Step{Op: script.Rescale, Parallelism: pick(b, 1, 1, 2, 7)}
-		b.add(pick(b, script.Step{Op: script.Restore}, rescale))
+		b.add(pick(b, script.Step{Op: script.Restore}, b.rescale(9)))
 	}
 	b.walk(length)
 }

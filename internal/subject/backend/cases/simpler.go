@@ -7,15 +7,17 @@ import (
 
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/internal/campaign"
+	"github.com/keystress/keystress/internal/keygroup"
 	"github.com/keystress/keystress/internal/script"
 )
 
-// Simpler yields cases that are simpler than c: shorter first, then with plainer
-// settings and smaller numbers, and last with friendlier names and times.
+// Simpler yields cases that are simpler than c: with half the counts first, since that makes
+// every later try quicker; then shorter, with plainer settings and smaller numbers; and last
+// with friendlier names and times.
 func Simpler(c *script.Case) iter.Seq[*script.Case] {
 	return func(yield func(*script.Case) bool) {
 		s := &simplifier{c: c, yield: yield, more: true}
-		for _, pass := range []func(){s.settings, s.fewerSteps, s.plainerSteps, s.states, s.names, s.times} {
+		for _, pass := range []func(){s.halves, s.settings, s.fewerSteps, s.plainerSteps, s.states, s.names, s.times} {
 			if s.more {
 				pass()
 			}
@@ -68,12 +70,51 @@ func smaller[N int | int64](least, n N) iter.Seq[N] {
 	}
 }
 
-// settings come first: without free-running goroutines a case fails every time.
+// halves makes all that is large half as large at once. Steps that work on the same
+// keys or fields must shrink together.
+func (s *simplifier) halves() {
+	const small = 16 // what is no larger is left to the finer passes
+	halveEach := func(halve func(*script.Step)) { s.try(func(c *script.Case) { eachStep(c.Steps, halve) }) }
+	halve := func(count *int, series *script.Series) {
+		if *count > small || series.From > small {
+			*count = (*count + 1) / 2
+			series.From /= 2
+		}
+	}
+	halveEach(func(step *script.Step) { halve(&step.Keys.Count, &step.Keys.Series) })
+	halveEach(func(step *script.Step) {
+		halve(&step.Count, &step.Fields)
+		halve(&step.Times, new(script.Series))
+		halve(&step.After, new(script.Series))
+	})
+	s.try(func(c *script.Case) {
+		for i := range c.States {
+			halve(&c.States[i].Size, new(script.Series))
+			halve(&c.States[i].Pad, new(script.Series))
+		}
+	})
+	halveEach(func(step *script.Step) {
+		for _, name := range []*string{&step.Key, &step.Field} {
+			if len(*name) > small {
+				*name = (*name)[len(*name)/2:]
+			}
+		}
+	})
+}
+
+// settings come early: without free-running goroutines a case fails every time.
 func (s *simplifier) settings() {
 	s.try(func(c *script.Case) { c.Background = false })
 	s.try(func(c *script.Case) { c.Cache = script.LargeCache })
 	s.try(func(c *script.Case) { c.Parallelism = 0 })
-	s.try(func(c *script.Case) { c.Parallelism = min(c.Parallelism, 2) })
+	for n := range smaller(2, s.c.Parallelism) {
+		s.try(func(c *script.Case) { c.Parallelism = n })
+	}
+	s.try(func(c *script.Case) { c.Batch = 0 })
+	needsMore := func(segment script.Segment) bool { return segment.Parallelism > keygroup.Default }
+	if !slices.ContainsFunc(s.c.Segments(), needsMore) {
+		s.try(func(c *script.Case) { c.KeyGroups = 0 })
+	}
 	s.try(func(c *script.Case) { c.Fail = nil })
 	if fail := s.c.Fail; fail != nil {
 		for n := range smaller(1, fail.Number) {
@@ -130,6 +171,15 @@ func plainer(step *script.Step, try func(func(*script.Step))) {
 	for n := range smaller(1, step.Count) {
 		try(func(s *script.Step) { s.Count = n })
 	}
+	for n := range smaller(1, step.Keys.Count) {
+		try(func(s *script.Step) { s.Keys.Count = n })
+	}
+	plainerSeries(step, func(s *script.Step) *script.Series { return &s.Keys.Series }, try)
+	plainerSeries(step, func(s *script.Step) *script.Series { return &s.Fields }, try)
+	try(func(s *script.Step) { s.Keys.Spread = false })
+	for n := range smaller(1, step.Parallelism) {
+		try(func(s *script.Step) { s.Parallelism = n })
+	}
 	for n := range smaller(0, step.Times) {
 		try(func(s *script.Step) { s.Times = n })
 	}
@@ -140,36 +190,65 @@ func plainer(step *script.Step, try func(func(*script.Step))) {
 	try(func(s *script.Step) { s.Limit = 0 })
 }
 
+func plainerSeries(step *script.Step, of func(*script.Step) *script.Series, try func(func(*script.Step))) {
+	series := *of(step)
+	try(func(s *script.Step) { *of(s) = script.Series{Scatter: series.Scatter} })
+	if series.Stride >= 0 {
+		try(func(s *script.Step) { of(s).Stride = 0 })
+		for n := range smaller(0, series.From) {
+			try(func(s *script.Step) { of(s).From = n })
+		}
+	}
+}
+
 func (s *simplifier) states() {
-	for i := range slices.Backward(s.c.States) {
-		s.try(func(c *script.Case) { dropIfUnused(c, i) })
+	for kept := range campaign.Shorter(s.c.States) {
+		s.try(func(c *script.Case) { keepStates(c, kept) })
 	}
 	for i, state := range s.c.States {
 		s.try(func(c *script.Case) { c.States[i].TTL = keyed.Forever })
 		s.try(func(c *script.Case) { c.States[i].TTL.OnRead = false })
 		s.try(func(c *script.Case) { c.States[i].TTL.ReturnExpired = false })
-		s.try(func(c *script.Case) { c.States[i].Pad = 0 })
+		for n := range smaller(0, state.Pad) {
+			s.try(func(c *script.Case) { c.States[i].Pad = n })
+		}
+		s.try(func(c *script.Case) { c.States[i].Size, c.States[i].Pad = 0, min(state.Pad, script.MaxPad) })
+		for n := range smaller(script.MinSize, state.Size) {
+			s.try(func(c *script.Case) { c.States[i].Size = n })
+		}
 		if !slices.ContainsFunc(s.c.States, func(other script.State) bool { return other.StoredName() == state.Name }) {
 			s.try(func(c *script.Case) { c.States[i].Alias = nil })
 		}
 	}
 }
 
-func dropIfUnused(c *script.Case, state int) {
-	used := len(c.States) == 1
-	eachStep(c.Steps, func(s *script.Step) { used = used || s.Op.OnState() && s.State == state })
-	if used {
-		return
+// keepStates drops the other states, unless a step uses one of them.
+func keepStates(c *script.Case, kept []script.State) {
+	index := func(step *script.Step) int {
+		return slices.IndexFunc(kept, func(s script.State) bool { return s.Name == c.States[step.State].Name })
 	}
-	c.States = slices.Delete(c.States, state, state+1)
-	eachStep(c.Steps, func(s *script.Step) {
-		if s.State >= state {
-			s.State = max(s.State-1, 0)
-		}
-	})
+	possible := len(kept) > 0
+	eachStep(c.Steps, func(step *script.Step) { possible = possible && (!step.Op.OnState() || index(step) >= 0) })
+	if possible {
+		eachStep(c.Steps, func(step *script.Step) { step.State = max(index(step), 0) })
+		c.States = kept
+	}
+}
+
+// spellOut gives a step with a series of one key, or of one field, that name itself.
+func spellOut(step *script.Step) {
+	if step.Keys.Count == 1 {
+		step.Key, step.Keys = step.Keys.Name(step.Key, 0), script.Keys{}
+	}
+	if step.Count == 1 && step.Op != script.Fill {
+		step.Field, step.Count, step.Fields = step.Fields.Name(step.Field, 0), 0, script.Series{}
+	}
 }
 
 func (s *simplifier) names() {
+	s.try(func(c *script.Case) { eachStep(c.Steps, func(step *script.Step) { step.Keys.Scatter = false }) })
+	s.try(func(c *script.Case) { eachStep(c.Steps, func(step *script.Step) { step.Fields.Scatter = false }) })
+	s.try(func(c *script.Case) { eachStep(c.Steps, spellOut) })
 	s.rename([]string{"a", "b", "c", "d"}, func(c *script.Case, visit func(*string)) {
 		for i := range c.Steps {
 			visit(&c.Steps[i].Key)

@@ -2,11 +2,11 @@ package runner
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/internal/hazard"
 	"github.com/keystress/keystress/internal/probe"
@@ -21,7 +21,7 @@ func (r *caseRun) countCaseHazards() {
 		r.countInjected() // and the case has stopped short of the rest
 		return
 	}
-	keys := slices.Sorted(maps.Keys(r.checkers))
+	keys := namedKeys(r.c)
 	hashes := map[int32]bool{}
 	for i, key := range keys {
 		count(w, hazard.HostileBytes, hostile(key))
@@ -35,10 +35,13 @@ func (r *caseRun) countCaseHazards() {
 	}
 	settings := map[setting]bool{}
 	for _, k := range r.checkers {
+		if k == nil {
+			continue
+		}
 		for _, state := range k.read {
 			s := r.c.States[state]
 			settings[setting{s.Kind, s.TTL.Millis > 0, s.TTL.OnRead, s.TTL.ReturnExpired}] = true
-			count(w, hazard.ExtremeTTL, s.TTL.Millis == 1 || r.c.Steps[k.index].At > math.MaxInt64-s.TTL.Millis)
+			count(w, hazard.ExtremeTTL, s.TTL.Millis == 1 || k.at > math.MaxInt64-s.TTL.Millis)
 		}
 	}
 	count(w, hazard.KindAndSetting, len(settings) == 5*5)
@@ -52,12 +55,25 @@ func (r *caseRun) countCaseHazards() {
 	count(w, hazard.Drained, r.External == nil && drains(r.c))
 }
 
+// namedKeys returns, in order, the keys that steps give one by one.
+func namedKeys(c *script.Case) (keys []string) {
+	for i := range c.Steps {
+		if step := &c.Steps[i]; step.Keys.Count == 0 {
+			keys = append(keys, step.Key)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
 // retireTables counts what the tables of a finished job have seen, and lets go of
 // them. Otherwise a case would hold its state once more for every restore.
 func (r *caseRun) retireTables() {
 	for _, table := range r.tables {
 		r.witnesses[hazard.BytesReused] += int64(table.reuses)
+		count(&r.witnesses, hazard.LargestValue, table.longestValue == engines.MaxValue)
 	}
+	count(&r.witnesses, hazard.ManyTables, len(r.tables) > 1000)
 	r.tables = nil
 }
 
@@ -74,7 +90,7 @@ func hostile(text string) bool {
 // drains reports whether a case's last step comes after every deadline.
 func drains(c *script.Case) bool {
 	n := len(c.Steps)
-	if n < 2 || c.Steps[n-1].Op.OnState() {
+	if n < 2 || c.Steps[n-1].Op.OnState() || c.Steps[n-2].Keys.Spread {
 		return false
 	}
 	var longest int64

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/keystress/keystress/internal/check/model"
@@ -15,18 +14,22 @@ import (
 	"github.com/keystress/keystress/internal/verdict"
 )
 
-// A keyChecker checks the answers that one key gets. With a model for each key,
-// subtasks share nothing here that could hide a race among them.
+// A keyChecker checks the answers that the keys of one key group get. With a model
+// for each group, subtasks share nothing here that could hide a race among them, and
+// a restore at another parallelism has nothing to move.
 type keyChecker struct {
 	*caseRun
-	key []byte
-	// model lasts from the key's first step to its last. A case may have so many keys
-	// that keeping all their models would keep the collector busy.
-	model       *model.Model
-	index, last int // of the current step, and of the key's last
-	caller      script.Caller
-	loops       []loop
-	read        []int // the states that have been read
+	model   *model.Model
+	checked script.Caller // call, bound once and not for each record
+	read    []int         // the states that have been read
+	value   []byte        // a buffer
+
+	// The current record.
+	key    []byte
+	record script.Record
+	at     int64
+	caller script.Caller
+	loops  []loop
 }
 
 type loop struct {
@@ -43,23 +46,25 @@ func declarations(c *script.Case) (states []probe.Declaration) {
 	return states
 }
 
-func newKeyCheckers(r *caseRun) map[string]*keyChecker {
-	checkers := map[string]*keyChecker{}
-	for i := range r.c.Steps {
-		key := r.c.Steps[i].Key
-		k := checkers[key]
-		if k == nil {
-			k = &keyChecker{caseRun: r, key: []byte(key)}
-			checkers[key] = k
-		}
-		k.last = i
+// checkerOf returns the checker of a key's group. Only that group's subtask may call it.
+func (r *caseRun) checkerOf(key string) *keyChecker {
+	k := &r.checkers[r.c.Group(key)]
+	if *k == nil {
+		*k = &keyChecker{caseRun: r, model: model.New(r.states, display.Quote[[]byte])}
+		(*k).checked = (*k).call
 	}
-	return checkers
+	return *k
 }
 
 // encodeValue is how a keyChecker's model holds a value or an accumulator.
-func encodeValue(value, count int64) []byte {
-	return binary.AppendVarint(binary.AppendVarint(make([]byte, 0, 16), value), count)
+func encodeValue(dst []byte, value, count int64) []byte {
+	return binary.AppendVarint(binary.AppendVarint(dst, value), count)
+}
+
+// encode is encodeValue into the checker's buffer.
+func (k *keyChecker) encode(value, count int64) []byte {
+	k.value = encodeValue(k.value[:0], value, count)
+	return k.value
 }
 
 func showValue(data []byte) string {
@@ -70,29 +75,13 @@ func showValue(data []byte) string {
 	return fmt.Sprint(value)
 }
 
-func (k *keyChecker) begin(index int, caller script.Caller) {
-	step := &k.c.Steps[index]
-	if k.model == nil {
-		k.model = model.New(k.states, display.Quote[[]byte])
-	}
-	if k.recorder != nil {
-		from := int64(math.MinInt64)
-		if k.caller != nil {
-			from = k.c.Steps[k.index].At
-		}
-		k.recorder.expiries(k, from, step.At)
-	}
-	k.index = index
+func (k *keyChecker) begin(record script.Record, key string, caller script.Caller) {
+	k.key = append(k.key[:0], key...)
+	k.record = record
+	k.at = k.c.At(record)
 	k.caller = caller
-	k.model.Begin(k.key, step.At)
-}
-
-// end follows each step. An external runtime's witnesses are those of the models,
-// and a timeline looks into them, so for those they are kept.
-func (k *keyChecker) end() {
-	if k.index == k.last && k.External == nil && k.recorder == nil {
-		k.model = nil
-	}
+	k.model.Begin(k.key, k.at)
+	k.recorder.expiries(k)
 }
 
 func (k *keyChecker) markRead(state int) {
@@ -101,12 +90,12 @@ func (k *keyChecker) markRead(state int) {
 	}
 }
 
-func (r *caseRun) where(step int) string {
-	return fmt.Sprintf("step %d, at %d ms", step+1, r.c.Steps[step].At)
+func where(step int, at int64) string {
+	return fmt.Sprintf("step %d, at %d ms", step+1, at)
 }
 
 func (k *keyChecker) fail(v *verdict.Violation) error {
-	v.Where = k.where(k.index)
+	v.Where = where(k.record.Step, k.at)
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.first = cmp.Or(k.first, v)
@@ -116,7 +105,7 @@ func (k *keyChecker) fail(v *verdict.Violation) error {
 // call is a [script.Caller] that checks the answer.
 func (k *keyChecker) call(c script.Call) (script.Answer, error) {
 	k.progress.Add(1)
-	answer, err := k.recorder.call(&k.c.Steps[k.index], len(k.loops), c, k.caller)
+	answer, err := k.recorder.call(k.record, len(k.loops), c, k.caller)
 	if err != nil {
 		return answer, err
 	}
@@ -139,7 +128,7 @@ func (k *keyChecker) check(c script.Call, a script.Answer) *verdict.Violation {
 		return nil
 	}
 	access := &probe.Access{
-		State: c.State, Field: []byte(c.Field), Found: a.Found, Value: encodeValue(a.Value, a.Count),
+		State: c.State, Field: []byte(c.Field), Found: a.Found, Value: k.encode(a.Value, a.Count),
 	}
 	do := func(op probe.Op) *verdict.Violation {
 		access.Op = op
@@ -165,10 +154,10 @@ func (k *keyChecker) check(c script.Call, a script.Answer) *verdict.Violation {
 		if kind == probe.AggregatingKind {
 			a.Count++
 		}
-		access.Value = encodeValue(a.Value+c.Values[0], a.Count)
+		access.Value = k.encode(a.Value+c.Values[0], a.Count)
 		return do(probe.OpPut)
 	case c.Op == script.Set || c.Op == script.Put:
-		access.Value = encodeValue(c.Values[0], 0)
+		access.Value = k.encode(c.Values[0], 0)
 		return do(probe.OpPut)
 	case c.Op == script.Remove:
 		return do(probe.OpRemove)
@@ -185,7 +174,7 @@ func (k *keyChecker) checkList(c script.Call, a script.Answer) *verdict.Violatio
 		k.markRead(c.State)
 		access := &probe.Access{Op: probe.OpList, State: c.State}
 		for _, value := range a.Values {
-			access.Values = append(access.Values, encodeValue(value, 0))
+			access.Values = append(access.Values, encodeValue(nil, value, 0))
 		}
 		return k.model.Check(access)
 	}
@@ -194,7 +183,7 @@ func (k *keyChecker) checkList(c script.Call, a script.Answer) *verdict.Violatio
 		_ = k.model.Check(&probe.Access{Op: probe.OpClear, State: c.State})
 	}
 	for _, value := range c.Values {
-		_ = k.model.Check(&probe.Access{Op: probe.OpAppend, State: c.State, Value: encodeValue(value, 0)})
+		_ = k.model.Check(&probe.Access{Op: probe.OpAppend, State: c.State, Value: k.encode(value, 0)})
 	}
 	return nil
 }

@@ -102,11 +102,12 @@ type caseRun struct {
 	Options
 	c        *script.Case
 	states   []probe.Declaration
-	checkers map[string]*keyChecker // by key
+	checkers []*keyChecker // by key group; nil for one that has had no record
 	injector injector
 	tables   []*strictTable
-	lostFrom int       // the first step after the checkpoint that will be restored, or 0
-	recorder *recorder // nil unless narrating
+	segment  script.Segment // that is being run
+	pace     *pace          // nil unless a subtask lags in it
+	recorder *recorder      // nil unless narrating
 	progress atomic.Int64
 	compared sync.Map // as a set, the steps whose Want has been compared with an answer
 
@@ -119,7 +120,7 @@ type caseRun struct {
 
 func newCaseRun(c *script.Case, options Options) *caseRun {
 	r := &caseRun{Options: options, c: c, states: declarations(c), injector: injector{failure: c.Fail}}
-	r.checkers = newKeyCheckers(r)
+	r.checkers = make([]*keyChecker, c.Groups())
 	if options.Narrate {
 		r.recorder = &recorder{names: newNames(c), c: c, expected: options.Expected}
 	}
@@ -140,7 +141,7 @@ func (r *caseRun) run(ctx context.Context) (Outcome, error) {
 	} else {
 		err = r.External.Run(ctx, r.c, r.handle)
 		for _, k := range r.checkers {
-			if k.model != nil {
+			if k != nil {
 				report.Witnesses.Add(&k.model.Witnesses)
 			}
 		}
@@ -181,22 +182,27 @@ func (r *caseRun) verdict(v *verdict.Violation, err error) (*verdict.Violation, 
 }
 
 // handle is the case's [script.Handler].
-func (r *caseRun) handle(index int, call script.Caller) error {
-	step := &r.c.Steps[index]
-	if r.lostFrom > 0 && index >= r.lostFrom {
-		return r.handleLost(step, call)
+func (r *caseRun) handle(record script.Record, call script.Caller) error {
+	key := r.c.Key(record)
+	if r.pace != nil {
+		defer r.pace.finish(record, key)
 	}
-	k := r.checkers[step.Key]
-	k.begin(index, call)
-	defer k.end()
-	err := script.Execute(r.c, step, k.call, func(s *script.Step) { r.compared.Store(s, nil) })
+	if r.segment.Saved > 0 && record.Step >= r.segment.Saved {
+		return r.handleLost(record, call)
+	}
+	k := r.checkerOf(key)
+	k.begin(record, key, call)
+	err := record.Execute(r.c, k.checked, func(s *script.Step) { r.compared.Store(s, nil) })
+	if err == nil {
+		return nil
+	}
 	if wrong, ok := errors.AsType[*script.WrongAnswer](err); ok {
 		state := r.c.States[wrong.Step.State]
 		want, got := display.Contrast(wrong.Step.Want, wrong.Got, 300)
 		err = k.fail(&verdict.Violation{
 			Promise: promise.ModelAgreement, Problem: fmt.Sprintf("%s did not give what the case wants", wrong.Step.Op),
 			State: display.Quote(state.Name), Declared: display.Declared(state.Kind, state.TTL.Millis),
-			Key: display.Quote(step.Key), Expected: want, Actual: got,
+			Key: display.Quote(key), Expected: want, Actual: got,
 		})
 	}
 	return err

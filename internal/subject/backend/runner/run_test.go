@@ -3,7 +3,9 @@ package runner_test
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"weak"
 
@@ -51,8 +53,79 @@ func TestRestoresDoNotPileUpState(t *testing.T) {
 	}
 }
 
+// A spy writes down, in order, the snapshots, their reading and the writes of all tables.
+type spy struct {
+	engines.Table
+	log func(string)
+}
+
+func (s spy) Put(key, field []byte, item engines.Item) error {
+	s.log("put " + string(key))
+	return s.Table.Put(key, field, item)
+}
+
+func (s spy) Snapshot() (engines.Snapshot, error) {
+	s.log("snapshot")
+	inner, err := s.Table.Snapshot()
+	return spiedSnapshot{inner, s.log}, err
+}
+
+type spiedSnapshot struct {
+	engines.Snapshot
+	log func(string)
+}
+
+func (s spiedSnapshot) Keys(yield func([]byte) bool) error {
+	s.log("read")
+	return s.Snapshot.Keys(yield)
+}
+
+func calls(t *testing.T, parallelism int, steps ...script.Step) string {
+	t.Helper()
+	var mu sync.Mutex
+	var all []string
+	log := func(call string) {
+		mu.Lock()
+		defer mu.Unlock()
+		all = append(all, call)
+	}
+	backend := engines.WrapTables(memory.Open, func(table engines.Table) engines.Table { return spy{table, log} })
+	c := &script.Case{
+		States: []script.State{{Name: "s", Kind: probe.ValueKind}}, Steps: steps, Parallelism: parallelism,
+	}
+	outcome, err := runner.Run(t.Context(), c, runner.Options{Backend: backend})
+	if err != nil || outcome.Violation != nil {
+		t.Fatal(err, outcome.Violation)
+	}
+	return strings.Join(slices.Compact(all), ", ")
+}
+
+func TestASnapshotIsReadAfterTheStepsThatFollow(t *testing.T) {
+	write := script.Step{Key: "a", Op: script.Set, Times: 20_000}
+	checkpoint := script.Step{Op: script.Checkpoint}
+	const want = "snapshot, put a, read, snapshot, put a, read"
+	if got := calls(t, 1, checkpoint, write, checkpoint, write); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestASubtaskThatLagsIsOvertaken(t *testing.T) {
+	// These keys are on different subtasks.
+	slow, quick := script.Step{Key: "a", Op: script.Set}, script.Step{Key: "b", Op: script.Set, Times: 20_000}
+	lag, checkpoint := script.Step{Key: "a", Op: script.Lag}, script.Step{Key: "a", Op: script.Checkpoint}
+	const want = "snapshot, put b, put a, snapshot, read"
+	var got string
+	// A lag ends early if the machine leaves the other subtask without a CPU for too long.
+	for try := 0; try < 5 && got != want; try++ {
+		got = calls(t, 2, lag, slow, checkpoint, quick)
+	}
+	if got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestACaseBuiltInGoHasTheLimitsOfAFile(t *testing.T) {
-	_, err := runner.Run(t.Context(), filledMap(script.MaxPad, 1100), runner.Options{Backend: memory.Open})
+	_, err := runner.Run(t.Context(), filledMap(1<<20, 1100), runner.Options{Backend: memory.Open})
 	if err == nil || !strings.Contains(err.Error(), "past the limit") {
 		t.Errorf("got %v", err)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/keystress/keystress/engines/checkpoint"
 	"github.com/keystress/keystress/internal/check"
+	"github.com/keystress/keystress/internal/hazard"
 	"github.com/keystress/keystress/internal/script"
 	"github.com/keystress/keystress/properties/fault"
 )
@@ -29,8 +30,9 @@ func (r *caseRun) runOnRuntime(ctx context.Context) (total check.Report, _ error
 			job.Restore = bytes.NewReader(store.Latest())
 			r.recorder.restore(segments[i-1], segment)
 		}
-		r.lostFrom = segment.Saved
-		options.Until = int64(segment.Saved)
+		r.segment = segment
+		r.pace = newPace(r)
+		options.Until = r.c.Position(segment.Saved)
 		checked, checker, err := check.Job(ctx, job, options)
 		if err != nil {
 			return total, err
@@ -40,11 +42,13 @@ func (r *caseRun) runOnRuntime(ctx context.Context) (total check.Report, _ error
 		_, err = checked.Run(ctx)
 		report, err := checker.Report(err)
 		if v := report.Violation; v != nil && strings.HasPrefix(v.Where, "event ") {
-			v.Where = r.where(int(max(report.Position, 0)))
+			record := r.c.RecordAt(max(report.Position, 0))
+			v.Where = where(record.Step, r.c.At(record))
 		}
 		if err != nil || report.Violation != nil {
 			return report, err
 		}
+		count(&r.witnesses, hazard.HugeRestore, report.Witnesses[hazard.ItemRestored] >= 500_000)
 		r.retireTables()
 		total.Witnesses.Add(&report.Witnesses)
 		options.From = checker.Snapshot()
@@ -52,10 +56,10 @@ func (r *caseRun) runOnRuntime(ctx context.Context) (total check.Report, _ error
 	return total, nil
 }
 
-// handleLost runs a step that a restore will undo. It is checked when it is run again.
-func (r *caseRun) handleLost(step *script.Step, call script.Caller) error {
-	recorded := func(c script.Call) (script.Answer, error) { return r.recorder.call(step, 0, c, call) }
-	err := script.Execute(r.c, step, recorded, nil)
+// handleLost runs a record that a restore will undo. It is checked when it is run again.
+func (r *caseRun) handleLost(record script.Record, call script.Caller) error {
+	recorded := func(c script.Call) (script.Answer, error) { return r.recorder.call(record, 0, c, call) }
+	err := record.Execute(r.c, recorded, nil)
 	if _, wrong := errors.AsType[*script.WrongAnswer](err); wrong {
 		return nil
 	}

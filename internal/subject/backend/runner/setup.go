@@ -22,10 +22,19 @@ func Setup(c *script.Case) (lines []string) {
 		}
 	}
 	switch c.Cache {
+	case script.LargeCache:
 	case script.NoCache:
 		lines = append(lines, "the backend's cache off")
 	case script.TinyCache:
 		lines = append(lines, "a tiny cache in the backend")
+	default:
+		lines = append(lines, "a cache of "+display.Plural(int(c.Cache), "byte")+" in the backend")
+	}
+	if c.KeyGroups > 0 {
+		lines = append(lines, display.Plural(c.KeyGroups, "key group"))
+	}
+	if c.Batch > 0 {
+		lines = append(lines, "batches of "+display.Plural(c.Batch, "record"))
 	}
 	if c.Parallelism > 1 {
 		lines = append(lines, fmt.Sprint("parallelism ", c.Parallelism))
@@ -45,6 +54,9 @@ func traitsOf(s script.State) (traits []string) {
 	}
 	if s.TTL.ReturnExpired {
 		traits = append(traits, "expired items are returned until they are swept")
+	}
+	if s.Size > 0 {
+		traits = append(traits, "values have "+display.Plural(s.Size, "byte"))
 	}
 	if s.Pad > 0 {
 		traits = append(traits, "values are up to "+display.Plural(s.Pad, "byte")+" longer")

@@ -1,20 +1,26 @@
 package runner
 
 import (
+	"bytes"
 	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/internal/hazard"
+	"github.com/keystress/keystress/internal/script"
 )
 
 // Strict holds a backend to the contract on the lifetime of bytes, outside a case.
-func Strict(open engines.Factory) engines.Factory { return new(caseRun).strictly(open) }
+func Strict(open engines.Factory) engines.Factory {
+	return (&caseRun{c: new(script.Case)}).strictly(open)
+}
 
 // strictly holds both sides to the contract on the lifetime of bytes: whatever
 // either may no longer use is overwritten at once, not just by bad luck.
 func (t *caseRun) strictly(open engines.Factory) engines.Factory {
 	return engines.WrapTables(open, func(table engines.Table) engines.Table {
-		strict := &strictTable{Table: table, caseRun: t, found: map[[2]string]bool{}}
+		strict := &strictTable{Table: table, caseRun: t}
 		t.tables = append(t.tables, strict)
 		if pager, ok := table.(engines.Pager); ok {
 			return strictPager{strict, pager}
@@ -27,28 +33,48 @@ func (t *caseRun) strictly(open engines.Factory) engines.Factory {
 // It implements the optional interfaces itself, so that their bytes are treated alike.
 type strictTable struct {
 	engines.Table
-	caseRun *caseRun
-	in, out copySet
-	reuses  int
+	caseRun      *caseRun
+	in, out      copySet
+	reuses       int
+	longestValue int
 
 	// found holds the items of the latest search, and whether each has been
 	// written since.
 	mu    sync.Mutex
-	found map[[2]string]bool
+	found map[address]bool
 }
+
+// An address stands for a key and a field. It is only for a witness, so hashes will do.
+type address [2]uint64
+
+func addressOf(key, field []byte) address { return address{xxh3.Hash(key), xxh3.Hash(field)} }
 
 // A copySet holds copies of bytes, which are valid until it poisons them.
-type copySet struct{ copies [][]byte }
+type copySet struct {
+	copies [][]byte
+	// unused is memory for the next copies. None is used twice, or a backend that has
+	// kept a key might find it right again.
+	unused []byte
+}
 
 func (c *copySet) copy(b []byte) []byte {
-	c.copies = append(c.copies, append(make([]byte, 0, len(b)), b...))
-	return c.copies[len(c.copies)-1]
+	const chunk = 512
+	if len(b) >= len(c.unused) {
+		c.unused = make([]byte, max(len(b), chunk))
+	}
+	copied := c.unused[:len(b):len(b)]
+	c.unused = c.unused[len(b):]
+	copy(copied, b)
+	c.copies = append(c.copies, copied)
+	return copied
 }
+
+var poison = bytes.Repeat([]byte{0xdd}, 4096)
 
 func (c *copySet) poison() {
 	for _, b := range c.copies {
-		for i := range b {
-			b[i] = 0xdd
+		for len(b) > 0 {
+			b = b[copy(b, poison):]
 		}
 	}
 	c.copies = c.copies[:0]
@@ -76,10 +102,11 @@ func (t *strictTable) Put(key, field []byte, item engines.Item) error {
 	t.start()
 	defer t.end()
 	t.mu.Lock()
-	if _, ok := t.found[[2]string{string(key), string(field)}]; ok {
-		t.found[[2]string{string(key), string(field)}] = true
+	if _, ok := t.found[addressOf(key, field)]; ok {
+		t.found[addressOf(key, field)] = true
 	}
 	t.mu.Unlock()
+	t.longestValue = max(t.longestValue, len(item.Value))
 	item.Value = t.in.copy(item.Value)
 	return t.Table.Put(t.in.copy(key), t.in.copy(field), item)
 }
@@ -132,10 +159,10 @@ func (t *strictTable) copyEntry(e *engines.Entry) {
 
 func (t *strictTable) Due(cutoff int64, yield func(engines.Hint) bool) error {
 	var hints copySet
-	found := map[[2]string]bool{}
+	found := map[address]bool{}
 	err := t.Table.Due(cutoff, func(h engines.Hint) bool {
 		defer hints.poison()
-		found[[2]string{string(h.Key), string(h.Field)}] = false
+		found[addressOf(h.Key, h.Field)] = false
 		return yield(engines.Hint{Key: hints.copy(h.Key), Field: hints.copy(h.Field), Stamp: h.Stamp})
 	})
 	t.mu.Lock()
@@ -148,7 +175,7 @@ func (t *strictTable) Refile(h engines.Hint) error {
 	t.start()
 	defer t.end()
 	t.mu.Lock()
-	if t.found[[2]string{string(h.Key), string(h.Field)}] {
+	if t.found[addressOf(h.Key, h.Field)] {
 		t.caseRun.witness(hazard.WriteRacedSweep)
 	}
 	t.mu.Unlock()
@@ -172,8 +199,13 @@ func (t *strictTable) BeginBatch(keys [][]byte) error {
 	return t.Table.(engines.Batcher).BeginBatch(copies)
 }
 
-// BatchSize keeps the batches of a case the same on every backend.
-func (t *strictTable) BatchSize() int { return 0 }
+// BatchSize asks the table, as the runtime would, but gives the case's own size, so that
+// its batches are the same on every backend.
+func (t *strictTable) BatchSize() int {
+	t.start()
+	t.Table.(engines.BatchSizer).BatchSize()
+	return t.caseRun.c.Batch
+}
 
 func (t *strictTable) EndBatch() {
 	t.start()

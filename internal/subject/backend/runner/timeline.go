@@ -24,6 +24,8 @@ type recorder struct {
 
 	mu      sync.Mutex
 	moments []*reports.Moment
+	// lastSeen has the time of each key's latest record.
+	lastSeen sync.Map
 }
 
 // A long case keeps this many of its first moments, and at least as many of its last.
@@ -44,8 +46,15 @@ func (r *recorder) add(m reports.Moment) *reports.Moment {
 }
 
 // expiries records a key's items that have expired since its last record.
-func (r *recorder) expiries(k *keyChecker, from, to int64) {
-	k.model.Expired(from, to, func(state int, field string, deadline int64) {
+func (r *recorder) expiries(k *keyChecker) {
+	if r == nil {
+		return
+	}
+	last, seen := r.lastSeen.Swap(string(k.key), k.at)
+	if !seen || last == k.at {
+		return
+	}
+	k.model.Expired(last.(int64), func(state int, field string, deadline int64) {
 		r.add(reports.Moment{
 			At: deadline, Kind: reports.Expired, Item: r.item(k.key, state, &field),
 			Text: "its TTL is over",
@@ -97,23 +106,24 @@ var explained = map[script.Op]string{
 	script.FindExpired: "cleanup finds what has expired",
 	script.DeleteFound: "cleanup deletes what it has found",
 	script.Flush:       "flush: the cache is written to the store, and emptied",
+	script.Lag:         "a subtask stands still, while the others run ahead",
 	script.Checkpoint:  "a checkpoint is taken",
 }
 
-// call makes and records a call of a step, inside so many loops.
-func (r *recorder) call(step *script.Step, loops int, c script.Call, caller script.Caller) (script.Answer, error) {
-	line := r.start(step, loops, c)
+// call makes and records a call of a record, inside so many loops.
+func (r *recorder) call(record script.Record, loops int, c script.Call, caller script.Caller) (script.Answer, error) {
+	line := r.start(record, loops, c)
 	answer, err := caller(c)
-	r.finish(line, step, c, answer, err)
+	r.finish(line, record, c, answer, err)
 	return answer, err
 }
 
 // start records a call before it is made, in case it never returns.
-func (r *recorder) start(step *script.Step, loops int, c script.Call) *reports.Moment {
+func (r *recorder) start(record script.Record, loops int, c script.Call) *reports.Moment {
 	if r == nil || c.Op == script.CloseLoop || c.Op == script.Restore || c.Op == script.Rescale {
 		return nil
 	}
-	m := reports.Moment{At: step.At, Kind: reports.Other, Text: cmp.Or(explained[c.Op], string(c.Op))}
+	m := reports.Moment{At: r.c.At(record), Kind: reports.Other, Text: cmp.Or(explained[c.Op], string(c.Op))}
 	var field *string
 	switch c.Op {
 	case script.Put, script.Set, script.Add, script.SetTimer:
@@ -141,13 +151,13 @@ func (r *recorder) start(step *script.Step, loops int, c script.Call) *reports.M
 		m.Text = "loop over the " + strings.TrimPrefix(m.Text, "open-")
 	}
 	if c.Op.OnState() {
-		m.Item = r.item([]byte(step.Key), c.State, field)
+		m.Item = r.item([]byte(r.c.Key(record)), c.State, field)
 	}
 	m.Text = strings.Repeat("· ", loops) + m.Text
 	return r.add(m)
 }
 
-func (r *recorder) finish(m *reports.Moment, step *script.Step, c script.Call, a script.Answer, err error) {
+func (r *recorder) finish(m *reports.Moment, record script.Record, c script.Call, a script.Answer, err error) {
 	if m == nil || m.Kind != reports.Read {
 		return
 	}
@@ -163,7 +173,7 @@ func (r *recorder) finish(m *reports.Moment, step *script.Step, c script.Call, a
 		answer := a.Spell(r.c.States[c.State].Kind, c.Op)
 		m.Text += " gives " + display.Shorten(strings.Replace(answer, "null", "absent", 1), 120)
 	case a.Found:
-		m.Item = r.item([]byte(step.Key), c.State, &a.Field)
+		m.Item = r.item([]byte(r.c.Key(record)), c.State, &a.Field)
 		m.Text += " reaches it"
 	default:
 		m.Text += " ends the loop"
@@ -194,7 +204,7 @@ func abridge(recorded []*reports.Moment, v *verdict.Violation) []reports.Moment 
 	}
 	sortByTime(moments)
 	v = cmp.Or(v, new(verdict.Violation))
-	routine := repetitions(moments)
+	routine := repetitions(moments, keyLabel(v.Key))
 	return verdict.Abridge(moments, most, func(i int) verdict.Relevance {
 		m := moments[i]
 		sameKey := strings.HasPrefix(m.Item, keyLabel(v.Key))
@@ -231,12 +241,14 @@ func sortByTime(moments []reports.Moment) {
 }
 
 // repetitions marks the inside of each long stretch of like moments, as of a fill or a
-// loop: those that do the same few things to one key at one instant.
-func repetitions(moments []reports.Moment) []bool {
+// loop: those that do the same few things at one instant, to the key with a label or to any others.
+func repetitions(moments []reports.Moment, label string) []bool {
 	const long, ends, longestRound = 16, 2, 4
 	shapes := make([]string, len(moments))
 	for i, m := range moments {
-		shapes[i], _, _ = strings.Cut(m.Item, "[")
+		if strings.HasPrefix(m.Item, label) {
+			shapes[i], _, _ = strings.Cut(m.Item, "[")
+		}
 		shapes[i] = fmt.Sprint(m.At, m.Kind, shapes[i])
 	}
 	inside := make([]bool, len(moments))
