@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -210,10 +211,13 @@ func threeDigits(n float64) float64 {
 	return rounded
 }
 
-// shorten makes a user's text fit to print.
+// shorten makes a user's text fit to print, and cuts it between characters to at most so many bytes.
 func shorten(text string, most int) string {
-	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
-		text = short + "…"
+	if len(text) > most {
+		for most > 0 && !utf8.RuneStart(text[most]) {
+			most--
+		}
+		text = text[:most] + "…"
 	}
 	return display.Printable(text)
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/keystress/keystress/internal/figures"
@@ -106,5 +107,12 @@ func TestBalanceIsFlinks(t *testing.T) {
 	}
 	if got := stats.balance()[0]; got != (figures.Balance{Parallelism: 2, BusiestShare: 1}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestALongKeyIsMarkedAsCut(t *testing.T) {
+	got := shorten(nameOf("a"+strings.Repeat("é", maxName)), maxName)
+	if !strings.HasSuffix(got, "é…") {
+		t.Errorf("got %q", got)
 	}
 }
