@@ -84,10 +84,14 @@ func findColumn(column string, cells []string) (int, error) {
 func sameName(a, b string) bool { return strings.EqualFold(trim(a), trim(b)) }
 
 func missingColumn(number int, cells []string) error {
-	if len(cells) == 1 {
+	switch len(cells) {
+	case 0:
+		return errors.New("there are no columns")
+	case 1:
 		return fmt.Errorf("there is no column %d in %s: check the row and --separator", number, quote(cells[0]))
+	default:
+		return fmt.Errorf("there is no column %d, only %s", number, listColumns(cells))
 	}
-	return fmt.Errorf("there is no column %d, only %s", number, listColumns(cells))
 }
 
 // A role is what a cell is for.

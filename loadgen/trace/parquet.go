@@ -15,7 +15,7 @@ const parquetMagic = "PAR1\x15"
 
 // A parquetFile gives rows with a cell for each use, and reads no other column.
 type parquetFile struct {
-	file    *parquet.File
+	rows    int64
 	leaves  []*parquet.Column
 	strings *arena
 
@@ -44,7 +44,10 @@ func openParquet(r *io.SectionReader, strings *arena) (_ *parquetFile, err error
 	if err != nil {
 		return nil, damagedParquet(err)
 	}
-	f := &parquetFile{file: file, strings: strings}
+	f := &parquetFile{strings: strings}
+	for _, group := range file.RowGroups() { // some writers leave the file's own count at 0
+		f.rows += group.NumRows()
+	}
 	f.addLeaves(file.Root())
 	return f, nil
 }
@@ -115,7 +118,7 @@ func (f *parquetFile) next(ctx context.Context) (_ []string, err error) {
 	if f.row%checkEvery == 0 && ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if int64(f.row) >= f.file.NumRows() {
+	if int64(f.row) >= f.rows {
 		return nil, io.EOF
 	}
 	f.row++

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 )
 
 type click struct {
@@ -73,6 +75,23 @@ func TestParquetTypes(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestParquetWhoseFooterCountsNoRows(t *testing.T) {
+	const trailer = 8 // the footer's size, and the magic bytes
+	data := []byte(parquetOf(t, clicks))
+	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	file.Metadata().NumRows = 0
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), file.Metadata())
+	if err != nil {
+		t.Fatal(err)
+	}
+	data = append(data[:len(data)-trailer], footer...)
+	data = binary.LittleEndian.AppendUint32(data, uint32(len(footer)))
+	wantEvents(t, open(t, strings.NewReader(string(data)+"PAR1"), byName), cleanEvents)
 }
 
 // A meteredFile counts the bytes that are read at random.
