@@ -110,14 +110,14 @@ func (g grid) beats(other grid, opts Options) bool {
 		return opts.extension() == ".csv" && a.separator == "," && a.firstSplit() < b.firstSplit()
 	}
 	switch {
+	case g.numbers() < other.numbers():
+		return false
 	case other.isPunctuationIn(g):
 		return true
 	case g.isPunctuationIn(other), isFirstCommaOfCSV(other, g):
 		return false
-	case g.numbers() != other.numbers():
-		return g.numbers() > other.numbers()
 	default:
-		return isFirstCommaOfCSV(g, other)
+		return g.numbers() > other.numbers() || isFirstCommaOfCSV(g, other)
 	}
 }
 

@@ -27,6 +27,7 @@ func TestSeveralSeparatorsSplitTheRows(t *testing.T) {
 		{name: "t.csv", text: "u1,5;6;7", key: asks},
 		{name: "t.csv", text: "a,b,c;7", key: asks},
 		{name: "t.csv", text: "a|b,c", key: asks},
+		{name: "t.csv", text: "a;b, 7", key: asks},
 		{name: "t.txt", text: "u1,a,b;c", key: asks},
 		{name: "t.csv", text: "u1, a, b;c", key: asks},
 		{name: "t.csv", text: "u1; a,b", key: asks},
