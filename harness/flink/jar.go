@@ -21,7 +21,9 @@ func (r *run) runJar(ctx context.Context) error {
 		if err != nil {
 			return load.Job{}, err
 		}
-		return load.Job{Host: r.jar.Host, Graph: r.jar.Graph, IsUsers: r.jar.IsUsers}, nil
+		return load.Job{
+			Host: r.jar.Host, Graph: r.jar.Graph, IsUsers: r.jar.IsUsers, RoutesByKey: r.jar.HashCode != nil,
+		}, nil
 	}, func(ctx context.Context, j load.Job) error {
 		r.result.Job = r.jar.Listing
 		err := measure(ctx, r, j, jarInput(r.jar, r.input))

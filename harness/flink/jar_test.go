@@ -45,7 +45,7 @@ func loadedJob(t *testing.T) Job {
 	return Job{Jar: buildTestJob(t, "Loaded.java"), Class: "Loaded", Inputs: []string{salesSample}}
 }
 
-// At 1,000 events a second, the last 2,000 lines are live, and the last 500 timers are set.
+// At 1,000 events a second, the last 2,000 lines are live, and the last 500 timers of each kind are set.
 func TestJobUnderLoadGoesByGeneratedTime(t *testing.T) {
 	job := loadedJob(t)
 	var digests []string
@@ -58,7 +58,7 @@ func TestJobUnderLoadGoesByGeneratedTime(t *testing.T) {
 		for _, state := range result.States {
 			items[state.Name] = state.Sizes[len(state.Sizes)-1].Items
 		}
-		if items["lines"] != 2000 || items[figures.TimersKind] != 500 || result.Outputs != 19_500 {
+		if items["lines"] != 2000 || items[figures.TimersKind] != 1000 || result.Outputs != 39_500 {
 			t.Errorf("%s has %v, after %d outputs", backend.Name, items, result.Outputs)
 		}
 		if result.Latency == nil || result.Checkpoints.Bytes == 0 || len(result.SubtaskEvents) != c.Parallelism {

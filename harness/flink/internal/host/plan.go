@@ -20,6 +20,8 @@ type Plan struct {
 	MarkerEvery int64 `json:"markerEvery"`
 	// IsStock says that the job takes bytes, has no watermarks, and emits the hashes of its outputs.
 	IsStock bool `json:"isStock"`
+	// RoutesByKey says that each subtask of a first keyed operator gets all its records from one of a source.
+	RoutesByKey bool `json:"routesByKey"`
 	// Discards drops each record once the source has made it.
 	Discards   bool `json:"discards"`
 	Profiles   bool `json:"profiles"`

@@ -135,7 +135,6 @@ func (l *Loadable) IsUsers(method string) bool {
 
 // findHashCode sees whether the job's keys hash as their texts do, or as those texts' numbers.
 func (l *Loadable) findHashCode(j *jar, operators []int) error {
-	const keys, recordsOfEach = 16, 4
 	candidates := []func([]byte) int32{
 		func(key []byte) int32 { return keyed.HashString(string(key)) },
 		func(key []byte) int32 {
@@ -143,22 +142,29 @@ func (l *Loadable) findHashCode(j *jar, operators []int) error {
 			return keyed.HashInt64(n)
 		},
 	}
+	var keys []int64
 	var inputs []host.Input
-	for i := range int64(keys * recordsOfEach) {
-		key, number := i%keys, i/keys
-		text := string(l.Append(nil, key, number, l.Start+i))
-		inputs = append(inputs, host.Input{Source: l.Source(key, number), At: l.Start + i, Time: l.Start + i, Text: text})
+	for key, number := range l.Examples() {
+		at := l.Start + int64(len(inputs))
+		text := string(l.Append(nil, key, number, at))
+		keys = append(keys, key)
+		inputs = append(inputs, host.Input{Source: l.Source(key, number), At: at, Time: at, Text: text})
 	}
 	probe, err := j.probe(inputs)
 	if err != nil {
 		return err
 	}
-	for i, record := range probe.Records {
-		for _, operator := range operators {
-			if key, reached := record.Keys[operator]; reached {
-				text := l.AppendKey(nil, int64(i%keys))
+	for _, operator := range operators {
+		var reached int64
+		for i, record := range probe.Records {
+			if key, ok := record.Keys[operator]; ok {
+				reached++
+				text := l.AppendKey(nil, keys[i])
 				candidates = slices.DeleteFunc(candidates, func(hash func([]byte) int32) bool { return hash(text) != key.Hash })
 			}
+		}
+		if probe.Received[operator] > reached {
+			return nil // a record has become several, and a probe shows only the first one's key
 		}
 	}
 	if len(candidates) > 0 {

@@ -23,8 +23,8 @@ import (
 type Job struct {
 	Host  *host.Host
 	Graph *host.Job
-	// IsStock is as in [host.Plan].
-	IsStock bool
+	// IsStock and RoutesByKey are as in [host.Plan].
+	IsStock, RoutesByKey bool
 	// IsUsers reports whether a Java method, by its full name, is the job's own.
 	IsUsers func(method string) bool
 
@@ -110,7 +110,8 @@ func (r *run[K]) plan() (s jvm.Submission, err error) {
 		Host: hostName, Port: r.server.listener.Addr().(*net.TCPAddr).Port, Token: r.server.token,
 		Sources: r.feeder.Sources, Parallelism: r.Parallelism, Options: r.options(),
 		Start: r.feeder.Start, MarkerEvery: r.meter.Every(),
-		IsStock: r.IsStock, Discards: r.Discards, Profiles: r.Profiles, WeighsHeap: r.Weighs,
+		IsStock: r.IsStock, RoutesByKey: r.RoutesByKey,
+		Discards: r.Discards, Profiles: r.Profiles, WeighsHeap: r.Weighs,
 	})
 	if err != nil {
 		return s, fmt.Errorf("put keystress's sources and sinks into the job: %w", err)

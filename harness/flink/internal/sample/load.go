@@ -3,6 +3,7 @@ package sample
 import (
 	"cmp"
 	"hash/fnv"
+	"iter"
 	"math"
 	"math/bits"
 	"slices"
@@ -135,6 +136,21 @@ func freshID(salt uint64, key, lap int64) int64 {
 }
 
 func (l *Load) storyOf(key int64) *story { return l.stories[key%int64(len(l.stories))] }
+
+// Examples gives keys, with the numbers of their records, that between them play each record of the sample.
+func (l *Load) Examples() iter.Seq2[int64, int64] {
+	return func(yield func(key, number int64) bool) {
+		for i, s := range l.stories {
+			isFirst := slices.Index(l.stories, s) == i
+			for number := 0; isFirst && number < len(s.steps); number++ {
+				// A key of several digits shows more of how the job hashes than a small one does.
+				if !yield(int64(i+1000*len(l.stories)), int64(number)) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // IsEmpty reports whether there is no record to make a load of.
 func (l *Load) IsEmpty() bool { return len(l.stories) == 0 }

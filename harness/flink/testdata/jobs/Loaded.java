@@ -1,15 +1,17 @@
 import java.net.Socket;
 import java.time.Duration;
+import java.util.List;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.streaming.api.TimeDomain;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
 
-/** Keeps each line for two seconds, with a timer. Its arguments name a fault that shows only under load. */
+/** Keeps each line for two seconds, with a timer of each kind. Its arguments name a fault that shows only under load. */
 public class Loaded {
     public static void main(String[] args) throws Exception {
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
@@ -41,6 +43,7 @@ public class Loaded {
         public void processElement(String line, Context context, Collector<Long> out) throws Exception {
             lines.add(line);
             context.timerService().registerProcessingTimeTimer(context.timerService().currentProcessingTime() + 500);
+            context.timerService().registerEventTimeTimer(context.timestamp() + 300);
             boolean isUnderLoad = ++records > 2000;
             switch (isUnderLoad && args.length > 0 ? args[0] : "") {
                 case "slow" -> out.collect(slowly(records));
@@ -51,7 +54,10 @@ public class Loaded {
         }
 
         @Override
-        public void onTimer(long time, OnTimerContext context, Collector<Long> out) {
+        public void onTimer(long time, OnTimerContext context, Collector<Long> out) throws Exception {
+            for (String line : context.timeDomain() == TimeDomain.EVENT_TIME ? lines.get() : List.of("")) {
+                time += line.length();
+            }
             out.collect(time);
         }
 

@@ -18,6 +18,7 @@ import keystress.host.Protocol.Planned;
 import keystress.load.DigestSink;
 import keystress.load.FrameSource;
 import keystress.load.Link;
+import keystress.load.LocalWatermark;
 import keystress.load.Meter;
 import keystress.load.MeteredOperator;
 import keystress.load.PacedWatermarks;
@@ -153,11 +154,7 @@ final class LoadGraph {
         StreamOperatorFactory<Object> factory = InstantiationUtil.deserializeObject(node.factory, topology.jar.loader);
         KeySelector<Object, ?>[] selectors = Reflect.cast(node.flink.getStatePartitioners());
         if (node.isKeyed()) {
-            boolean weighs = plan.weighsHeap() && !isHeapWeighed;
-            isHeapWeighed = true;
-            Long start = keepsWallClock ? null : plan.start();
-            factory = new MeteredOperator.Factory(
-                    factory, new Meter.Settings(link, node.index, start, node.setsProcessingTimers, weighs));
+            factory = metered(node, factory);
             reporters.add(new Protocol.Reporter(node.index, "keyed", parallelism));
         }
         TypeInformation<Object> type = node.output == null ? Reflect.cast(Types.VOID) : typeOf(node.output);
@@ -176,6 +173,32 @@ final class LoadGraph {
             operator.setStateKeyType(typeOf(node.flink.getStateKeySerializer()));
         }
         return operator;
+    }
+
+    private StreamOperatorFactory<Object> metered(Node node, StreamOperatorFactory<Object> factory) {
+        boolean weighs = plan.weighsHeap() && !isHeapWeighed;
+        isHeapWeighed = true;
+        Long start = keepsWallClock ? null : plan.start();
+        long lag = plan.routesByKey() && !node.isSingle(topology) ? lagOfOnlySource(node) : Watermarks.NONE;
+        long interval = own.getExecutionConfig().getAutoWatermarkInterval();
+        LocalWatermark watermark = lag == Watermarks.NONE ? null : new LocalWatermark(lag, interval);
+        return new MeteredOperator.Factory(
+                factory, new Meter.Settings(link, node.index, start, watermark, node.setsProcessingTimers, weighs));
+    }
+
+    /** Returns the watermark's lag for a keyed operator to which one source leads with no shuffle before, or NONE. */
+    private long lagOfOnlySource(Node keyed) {
+        Node last = null;
+        for (Node node = keyed; !node.edges.isEmpty(); node = node.edges.get(0).from()) {
+            Edge edge = node.edges.get(0);
+            boolean keepsOrder = node == keyed || isImplied(edge, node) && !node.isKeyed()
+                    && (node.role == Role.WATERMARKS || node.role == Role.OPERATOR && !node.isSingle(topology));
+            if (node.edges.size() > 1 || !keepsOrder) {
+                return Watermarks.NONE;
+            }
+            last = last == null && edge.from().strategy != null ? edge.from() : last;
+        }
+        return last == null ? Watermarks.NONE : last.lag;
     }
 
     private Transformation<Object> input(Node node, int input) {

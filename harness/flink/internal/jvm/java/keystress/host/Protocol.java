@@ -34,7 +34,7 @@ final class Protocol {
     record Plan(
             String file, String jobID, String host, int port, String token, List<Integer> sources, int parallelism,
             Map<String, String> options, long start, int markerEvery, boolean isStock, boolean discards,
-            boolean profiles, boolean weighsHeap) {}
+            boolean routesByKey, boolean profiles, boolean weighsHeap) {}
 
     record Planned(List<Reporter> reporters, List<String> jars, boolean wallClock) {}
 

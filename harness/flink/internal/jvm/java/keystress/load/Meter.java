@@ -10,6 +10,7 @@ import java.util.concurrent.CyclicBarrier;
 import org.apache.commons.lang3.reflect.FieldUtils;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.StreamTaskStateInitializer;
+import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 import org.apache.flink.util.IOUtils;
@@ -20,10 +21,12 @@ public final class Meter implements Closeable {
      * What to measure.
      *
      * @param start the time of the first event, or null if the operator keeps the wall clock
+     * @param watermark null if the operator goes by Flink's; each subtask has a copy of the settings
      * @param stampsOutputs whether to give a time to what processing-time timers emit, for the clocks that follow
      * @param weighsHeap whether to collect the garbage at the end, for which all the subtasks must share a JVM
      */
-    public record Settings(Link link, int node, Long start, boolean stampsOutputs, boolean weighsHeap)
+    public record Settings(
+            Link link, int node, Long start, LocalWatermark watermark, boolean stampsOutputs, boolean weighsHeap)
             implements Serializable {}
 
     /** Reading the time costs as much as a cheap record does. */
@@ -32,12 +35,13 @@ public final class Meter implements Closeable {
     private static final long LAST_CENSUS_NANOS = 10_000_000_000L;
     /** So a census takes at most 2% of the subtask's time. */
     private static final int WORK_PER_CENSUS = 50;
-    private static final Map<Settings, CyclicBarrier> WEIGHINGS = new ConcurrentHashMap<>();
+    private static final Map<Link, CyclicBarrier> WEIGHINGS = new ConcurrentHashMap<>();
 
     private final Settings settings;
     private final AbstractStreamOperator<?> operator;
     /** Null if the operator keeps the wall clock. */
     private final EventClock clock;
+    private final LocalWatermark.Step watermarkStep = this::stepWatermark;
 
     private Sums sums;
     private Census census;
@@ -58,7 +62,7 @@ public final class Meter implements Closeable {
         }
         operator.initializeState(initializer);
         sums = new Sums(operator.getOperatorStateBackend());
-        advanceTo(sums.clock);
+        moveClock(sums.clock);
     }
 
     void open() throws Exception {
@@ -71,6 +75,27 @@ public final class Meter implements Closeable {
     }
 
     private void advanceTo(long time) throws Exception {
+        if (settings.watermark != null) {
+            settings.watermark.follow(time, watermarkStep);
+        }
+        moveClock(time);
+    }
+
+    private void stepWatermark(long time, long watermark) throws Exception {
+        moveClock(time);
+        operator.processWatermark(new Watermark(watermark));
+    }
+
+    /** Reports whether the subtask has a watermark of its own. Flink's then moves that, if no record has. */
+    boolean takesOver(Watermark mark) throws Exception {
+        boolean hasOwn = settings.watermark != null && mark.getTimestamp() != Long.MAX_VALUE;
+        if (hasOwn) {
+            settings.watermark.follow(mark.getTimestamp() + settings.watermark.lag, watermarkStep);
+        }
+        return hasOwn;
+    }
+
+    private void moveClock(long time) throws Exception {
         if (clock != null) {
             clock.advanceTo(time);
         }
@@ -124,7 +149,7 @@ public final class Meter implements Closeable {
         long lastTime = reporter.sendAndAwait(report(0));
         // The job's own timestamps may be on another scale than the input's.
         if (clock != null && (now() > settings.start || sums.records == 0 || settings.start == Long.MIN_VALUE)) {
-            clock.advanceTo(lastTime);
+            advanceTo(lastTime);
         }
         long liveHeap = settings.weighsHeap ? weighHeap() : 0;
         Report report = report(LAST_CENSUS_NANOS);
@@ -141,7 +166,7 @@ public final class Meter implements Closeable {
     /** Waits for the operator's other subtasks, so that none has dropped its state yet. */
     private long weighHeap() throws Exception {
         int subtasks = operator.getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks();
-        WEIGHINGS.computeIfAbsent(settings, unused -> new CyclicBarrier(subtasks, System::gc)).await();
+        WEIGHINGS.computeIfAbsent(settings.link, unused -> new CyclicBarrier(subtasks, System::gc)).await();
         return Reporter.heapAfterCollection();
     }
 

@@ -134,7 +134,9 @@ public final class MeteredOperator
     @Override
     public void processWatermark(Watermark mark) throws Exception {
         noteEnd(mark, 1);
-        oneInput.processWatermark(mark);
+        if (!meter.takesOver(mark)) {
+            oneInput.processWatermark(mark);
+        }
     }
 
     @Override
