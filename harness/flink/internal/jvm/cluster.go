@@ -57,8 +57,9 @@ type Cluster struct {
 	// CheckpointInterval is that of the cluster's own configuration, in Flink's spelling, or empty.
 	CheckpointInterval string
 
-	api   api
-	flink string // the version of the jobs' graphs
+	api api
+	// installation has made the jobs' graphs, which need its adapter.
+	installation *Installation
 }
 
 // Connect refuses a cluster on which a job of this Flink would fail. The caller closes the one that it returns.
@@ -67,7 +68,7 @@ func (i *Installation) Connect(ctx context.Context, address Address, parallelism
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{api: a, flink: i.Version, Events: address.Events}
+	c := &Cluster{api: a, installation: i, Events: address.Events}
 	err = c.examine(ctx, parallelism)
 	if err != nil {
 		c.Close()
@@ -99,9 +100,9 @@ func (c *Cluster) examine(ctx context.Context, parallelism int) error {
 	}
 	c.CheckpointInterval = config["execution.checkpointing.interval"]
 	switch {
-	case minorRelease(overview.Version) != minorRelease(c.flink):
+	case minorRelease(overview.Version) != minorRelease(c.installation.Version):
 		found := c.api.credentials.Replace(overview.Version)
-		return fmt.Errorf("the cluster runs Flink %.40q, and FLINK_HOME has %s", found, c.flink)
+		return fmt.Errorf("the cluster runs Flink %.40q, and FLINK_HOME has %s", found, c.installation.Version)
 	case err != nil:
 		return err
 	case overview.Slots > 0 && overview.Free < parallelism: // one with none may start TaskManagers on demand

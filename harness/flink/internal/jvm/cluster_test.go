@@ -53,7 +53,7 @@ func submitTo(t *testing.T, handler http.HandlerFunc) (Checkpoints, error) {
 		t.Fatal(err)
 	}
 	url := "http://SECRET-user:SECRET%2Fword@" + server.Listener.Addr().String() + "?key=SECRET-token"
-	cluster, err := (&Installation{Version: "2.2.1"}).Connect(t.Context(), Address{URL: url}, 1)
+	cluster, err := (&Installation{Version: "2.2.1", Adapter: jar}).Connect(t.Context(), Address{URL: url}, 1)
 	if err != nil {
 		return Checkpoints{}, err
 	}

@@ -53,13 +53,13 @@ func (c *Cluster) form(s Submission) (body, error) {
 		OldGraph string   `json:"jobGraphFileName,omitempty"`
 		Jars     []string `json:"jobJarFileNames"`
 	}{Graph: graphName}
-	if strings.HasPrefix(c.flink, "1.") {
+	if strings.HasPrefix(c.installation.Version, "1.") {
 		request.Graph, request.OldGraph = "", graphName
 	}
 	if err := attach(writer, graphName, s.Graph); err != nil {
 		return body{}, err
 	}
-	for i, path := range s.ClassPath {
+	for i, path := range append([]string{c.installation.Adapter}, s.ClassPath...) {
 		request.Jars = append(request.Jars, fmt.Sprint(i, ".jar"))
 		if err := attach(writer, request.Jars[i], path); err != nil {
 			return body{}, err

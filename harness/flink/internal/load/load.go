@@ -75,12 +75,13 @@ func Run[K loadgen.Key](ctx context.Context, job Job, in Input[K]) (*Outcome, er
 	}
 	err = r.follow(ctx)
 	outcome := r.outcome()
-	if err != nil && job.Local == nil {
-		return outcome, errors.Join(err, r.flink.Cancel(context.WithoutCancel(ctx)))
-	} else if err != nil {
-		return outcome, err // the caller stops the whole JVM
+	switch _, hasFailed := errors.AsType[*jvm.Failure](err); {
+	case err == nil:
+		return outcome, r.complete(ctx, outcome)
+	case hasFailed || job.Local != nil: // the caller stops a local cluster's whole JVM
+		return outcome, err
 	}
-	return outcome, r.complete(ctx, outcome)
+	return outcome, errors.Join(err, r.flink.Cancel(context.WithoutCancel(ctx)))
 }
 
 // A run is one job on the cluster.
