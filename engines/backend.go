@@ -195,6 +195,13 @@ type Loader interface {
 	Load(key, field []byte, item Item) error
 }
 
+// A Sizer is a [Table] that counts what it holds, so that a run can tell one state's size from another's.
+type Sizer interface {
+	// Size returns the table's part of [Usage.Items] and [Usage.Bytes]. It is a call like
+	// Get as to concurrency, and ends the life of no bytes.
+	Size() (items, bytes int64)
+}
+
 // A Snapshot is a table as it once was. One goroutine reads it, while others go
 // on using the table.
 type Snapshot interface {

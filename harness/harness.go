@@ -25,6 +25,10 @@ type Trace = settings.Trace
 // Checkpoints say in which Dir and how often a run saves its state, and whether to Resume from it.
 type Checkpoints = settings.Checkpoints
 
+// Limits fail a run whose p99 latency is above MaxP99, whose state takes more than MaxState
+// bytes, or that handles fewer than MinRate events a second. Zero sets none.
+type Limits = settings.Limits
+
 // ExternalOptions name the Flink cluster to run on. [Config] embeds them.
 type ExternalOptions = settings.ExternalOptions
 

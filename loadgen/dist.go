@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
-)
 
-// eventsPerNewKey sets the pace of Churn. It is also how many events a key gets
-// on average, whatever the number of keys.
-const eventsPerNewKey = 4
+	"github.com/keystress/keystress/internal/keydist"
+)
 
 // keyFunc gives the key of the event at a position, drawing from that event's random sequence.
 type keyFunc func(position int64, r random) int64
@@ -25,12 +23,12 @@ func newKeyFunc(s Spec, seed *random) keyFunc {
 		return func(_ int64, r random) int64 { return ranks.key(h.rank(r)) }
 	case Moving:
 		h := newHotspot(s)
-		period := cmp.Or(s.Period, defaultPeriod)
+		period := cmp.Or(s.Period, keydist.Period)
 		return func(position int64, r random) int64 {
 			return ranks.key(h.rank(r) + h.shift(uint64(position/period)))
 		}
 	case Churn:
-		return func(position int64, r random) int64 { return position/eventsPerNewKey + int64(r.below(keys)) }
+		return func(position int64, r random) int64 { return position/keydist.EventsPerNewKey + int64(r.below(keys)) }
 	default:
 		return func(_ int64, r random) int64 { return int64(r.below(keys)) }
 	}
@@ -44,9 +42,9 @@ type hotspot struct {
 
 func newHotspot(s Spec) hotspot {
 	keys := uint64(s.Keys)
-	hot := uint64(math.Round(cmp.Or(s.HotKeys, defaultHotKeys) * float64(keys)))
+	hot := uint64(math.Round(cmp.Or(s.HotKeys, keydist.HotKeys) * float64(keys)))
 	hot = min(max(hot, 1), keys)
-	return hotspot{hot: hot, cold: keys - hot, share: probabilityOf(cmp.Or(s.HotShare, defaultHotShare))}
+	return hotspot{hot: hot, cold: keys - hot, share: probabilityOf(cmp.Or(s.HotShare, keydist.HotShare))}
 }
 
 func (h hotspot) rank(r random) uint64 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/keystress/keystress/internal/keydist"
 	"github.com/keystress/keystress/loadgen/internal/limits"
 )
 
@@ -31,10 +32,6 @@ const (
 const (
 	maxKeys = 1 << 62 // leaves Churn room to slide for as long as time fits an int64
 	maxSkew = 3
-
-	defaultHotKeys  = 0.01
-	defaultHotShare = 0.9
-	defaultPeriod   = 100_000
 )
 
 // Spec describes a generated stream. Event i, from 0, has time i and a value
@@ -93,7 +90,7 @@ func (s Spec) end() int64 { return cmp.Or(s.Events, math.MaxInt64) }
 func (s Spec) keyDigits() int {
 	largest := s.Keys - 1
 	if s.Dist == Churn {
-		largest += (s.end() - 1) / eventsPerNewKey
+		largest += (s.end() - 1) / keydist.EventsPerNewKey
 	}
 	return digits(largest)
 }

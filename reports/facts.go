@@ -28,6 +28,7 @@ func (r *Result) Facts() []Fact {
 	var f facts
 	if r.Run != nil {
 		f.run(r.Run)
+		f.sizing(r.Run)
 	}
 	if r.Inspection != nil {
 		f.inspection(r.Inspection)

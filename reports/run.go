@@ -26,6 +26,10 @@ type Run struct {
 	State           State `json:"state"`
 	// States has the size of each state over time.
 	States []figures.StateHistory `json:"states,omitempty"`
+	// Sizing says where each is heading.
+	Sizing *figures.Sizing `json:"sizing,omitempty"`
+	// RateSearch is set if the run's rate is the outcome of one.
+	RateSearch *figures.RateSearch `json:"rate_search,omitempty"`
 	// SubtaskEvents counts the events that each subtask handled.
 	SubtaskEvents []int64 `json:"subtask_events"`
 	// HotKeys are the most frequent keys, the hottest first.

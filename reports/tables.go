@@ -27,6 +27,7 @@ func (r *Result) Tables() []Table { return append(jobTables(r.Job), r.figureTabl
 
 func (r *Result) figureTables() []Table {
 	tables := append(inspectionTables(r.Inspection), idleTable(r.IdleState))
+	tables = append(tables, sizingTables(r.Run)...)
 	if c := r.Comparison; c != nil {
 		tables = append(tables, changeTable(c), growthTable(c))
 	}

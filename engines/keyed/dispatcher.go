@@ -147,7 +147,7 @@ func (d *dispatcher[In, K]) send(ctx context.Context, records []In, checkpoint b
 	}
 	for i, q := range d.queues {
 		staged := d.staged[i]
-		*d.batches[i] = batch[In, K]{append(d.batches[i].records, staged.records...), staged.now, b}
+		*d.batches[i] = batch[In, K]{append(d.batches[i].records, staged.records...), staged.now, staged.end, b}
 		staged.reset(d.limit.size != nil)
 		q.full <- d.batches[i]
 	}

@@ -19,6 +19,20 @@ type sampling struct {
 	hook       func(position int64)
 }
 
+// A marker holds the function given to the probe's OnPosition, and the position that it waits for.
+type marker struct {
+	next int64
+	hook func(position int64) (next int64, err error)
+}
+
+// reach tells the hook of each position that it waits for, up to one that the subtask has come to.
+func (m *marker) reach(position int64) (err error) {
+	for err == nil && m.next <= position {
+		m.next, err = m.hook(m.next)
+	}
+	return err
+}
+
 func runHooks(hooks []func() error) error {
 	for _, hook := range hooks {
 		if err := hook(); err != nil {

@@ -25,6 +25,12 @@ func (p subtaskProbe) OnEvery(from int64, bits int, hook func(position int64)) {
 	p.sampling = sampling{from: from, mask: 1<<bits - 1, hook: hook}
 }
 
+func (p subtaskProbe) OnPosition(first int64, hook func(position int64) (next int64, err error)) {
+	p.marker = marker{next: first, hook: hook}
+}
+
+func (p subtaskProbe) Activity(state int) probe.Activity { return p.states[state].activity }
+
 func (p subtaskProbe) Sweep() error { return p.sweepAndWait() }
 
 func (p subtaskProbe) SweepSoon() { p.mustSweep = true }

@@ -20,6 +20,7 @@ type envelope[In, K any] struct {
 type batch[In, K any] struct {
 	records []envelope[In, K]
 	now     int64
+	end     int64    // the position after the read that the records came from
 	barrier *barrier // if a checkpoint comes next
 }
 
@@ -78,6 +79,7 @@ func (r *router[In, K]) route(records []In, batches []*batch[In, K]) {
 	}
 	for _, b := range batches {
 		b.now = r.now
+		b.end = r.position
 	}
 }
 

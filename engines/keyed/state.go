@@ -25,6 +25,8 @@ type state struct {
 	loops int   // opened so far
 	swept int64 // in this round of the cleaner
 
+	activity probe.Activity
+
 	// A list element's field is its number among all that the state was ever
 	// given, so an append need not read the list.
 	appended uint64
@@ -188,6 +190,7 @@ func (s *state) put(op probe.Op, field, value []byte, err error) error {
 
 func (s *state) write(field, value []byte) error {
 	s.sub.progress.UsedState.Set()
+	s.activity.Writes++
 	if s.ttl.Millis > 0 {
 		s.sub.countTTLWrite()
 	}

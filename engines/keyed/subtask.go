@@ -54,6 +54,7 @@ type Subtask struct {
 
 	onRestore, onFinish, onClose []func() error
 	sampling                     sampling
+	marker                       marker
 	onBatch                      func(keys [][]byte)
 	onDecode                     func(probe.Decoded)
 	observer                     func(*probe.Access) error
@@ -65,6 +66,7 @@ func newSubtask(ctx context.Context, index, parallelism int, backend engines.Bac
 	return &Subtask{
 		index: index, parallelism: parallelism, ctx: ctx, backend: backend,
 		lockToken: make(chan struct{}, 1), now: math.MinInt64, nextTimer: math.MaxInt64,
+		marker: marker{next: math.MaxInt64},
 	}
 }
 

@@ -26,6 +26,8 @@ type Timers struct {
 	// The time and the key of the timer that fired last.
 	at  int64
 	key []byte
+	// The time of the timer that was set last, and the clock then.
+	lastSet, lastSetAt int64
 
 	_ [64]byte // keeps another subtask's timers off this cache line
 }
@@ -70,6 +72,7 @@ func (t *Timers) change(op probe.Op, at int64) (err error) {
 	s.field = timerField(s.field[:0], at, s.sub.key)
 	if op == probe.OpSetTimer {
 		s.sub.nextTimer = min(s.sub.nextTimer, at)
+		t.countSet(at)
 		err = s.table().Put(nil, s.field, engines.Item{Stamp: s.sub.now})
 	} else {
 		err = s.table().Delete(nil, s.field)
@@ -79,6 +82,21 @@ func (t *Timers) change(op probe.Op, at int64) (err error) {
 	}
 	s.access.Timer = at
 	return s.observe(op, true, nil, nil)
+}
+
+func (t *Timers) countSet(at int64) {
+	a, now := &t.state.activity, t.state.sub.now
+	a.Writes++
+	a.Delay = max(a.Delay, at-now)
+	if now == t.lastSetAt {
+		return
+	}
+	if at == t.lastSet {
+		a.Alignment++
+	} else {
+		a.Alignment--
+	}
+	t.lastSet, t.lastSetAt = at, now
 }
 
 // popDue removes the earliest timer, if it is due by then, and makes its key and

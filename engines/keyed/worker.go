@@ -116,6 +116,9 @@ func (w *worker[In, K, Out]) handle(b *batch[In, K], helpers *sync.WaitGroup) er
 			return err
 		}
 		w.sub.now = b.now
+		if err := w.sub.marker.reach(b.end); err != nil {
+			return err
+		}
 		w.sub.clockMoved()
 		if w.sink == nil {
 			return nil
@@ -154,6 +157,11 @@ func (w *worker[In, K, Out]) process(records []envelope[In, K], keys [][]byte) e
 	s := w.sub
 	for i := range records {
 		e := &records[i]
+		if s.marker.next <= e.position {
+			if err := s.marker.reach(e.position); err != nil {
+				return err
+			}
+		}
 		// These include any that the last record set for the past, which fire at its
 		// time, since the clock has not moved yet.
 		if s.nextTimer <= e.now {

@@ -49,6 +49,8 @@ func (r *runCommand) run(in *invocation) (result *reports.Result, err error) {
 	case r.Print:
 		config.Print = interruptible{in.ctx, in.Out}
 		summary = in.Err
+	case config.FindRate:
+		config.Progress, finish = in.progress("events", 0)
 	default:
 		config.Progress, finish = in.progress("events", config.Load.Events)
 	}

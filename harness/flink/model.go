@@ -40,6 +40,7 @@ func expect(ctx context.Context, c harness.Config) (e expectation, err error) {
 	c.Backend = harness.Backend{Name: "memory", Open: memory.Open}
 	c.ExternalOptions = harness.ExternalOptions{}
 	c.Resources.Memory = 0
+	c.Limits = harness.Limits{}
 	c.Watch = false
 	c.Progress = nil
 	c.CaseDir = ""

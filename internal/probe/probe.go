@@ -30,6 +30,11 @@ type Subtask interface {
 	// OnEvery sets a function to call after each record whose position is from plus
 	// a multiple of 1<<bits, at next to no cost for the others.
 	OnEvery(from int64, bits int, hook func(position int64))
+	// OnPosition sets a function to call once the subtask has handled its share of the
+	// records before a position: first, and then each later one that the function returns.
+	OnPosition(first int64, hook func(position int64) (next int64, err error))
+	// Activity returns what has been done to a state, by its index in Declarations.
+	Activity(state int) Activity
 
 	// Sweep has the cleaner remove everything that has expired at the subtask's
 	// clock, and waits for it. It may be called inside a loop.

@@ -46,6 +46,17 @@ type Declaration struct {
 	ShowField, ShowValue func([]byte) string
 }
 
+// Activity is what an operator has done to a state so far.
+type Activity struct {
+	// Writes counts the items that it wrote or stamped, or the timers that it set.
+	Writes int64
+	// Delay is the farthest ahead of the clock that it set a timer, in milliseconds.
+	Delay int64
+	// Alignment is positive if timers mostly keep their time while the clock moves, as the
+	// ends of windows do.
+	Alignment int64
+}
+
 // Show returns a function that decodes bytes and prints them for a message,
 // with strings quoted. Bytes that do not decode are printed in hexadecimal.
 func Show[T any](codec interface{ Decode([]byte) (T, error) }) func([]byte) string {

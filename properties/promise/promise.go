@@ -41,6 +41,13 @@ const (
 	AsSpecified        Promise = "as-specified"
 )
 
+// The limits that a user may set for a run.
+const (
+	MaxP99   Promise = "max-p99"
+	MaxState Promise = "max-state"
+	MinRate  Promise = "min-rate"
+)
+
 // The promises that only a Flink job makes.
 const (
 	NoException      Promise = "no-exception"
@@ -97,6 +104,10 @@ var statements = map[Promise]string{
 	OrderIndependent:   "Outputs are the same when records arrive up to the declared time late.",
 	SurvivesUpgrade:    "The new version goes on from the old one's checkpoint, and reads its state rightly.",
 	AsSpecified:        "Each key's outputs are what the specification says.",
+
+	MaxP99:   "The 99th percentile of latency is within the limit.",
+	MaxState: "The keys, fields and values of all states together never take more than the limit.",
+	MinRate:  "The job handles at least as many events a second as the limit.",
 
 	NoException:      "No operator throws on the sample's records, in any order or in a timer.",
 	SurvivesExpiry:   "No operator throws because its state has expired between two records.",

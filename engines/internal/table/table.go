@@ -120,6 +120,8 @@ func (c *core) Due(cutoff int64, yield func(engines.Hint) bool) error {
 	return c.hints.due(cutoff, yield)
 }
 
+func (c *core) Size() (items, bytes int64) { return c.tally.items, c.tally.bytes }
+
 func (c *core) BatchSize() int { return c.records.BatchSize() }
 
 // beginBatch is BeginBatch, once the table has let go of its handles.

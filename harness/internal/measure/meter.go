@@ -1,4 +1,4 @@
-// Package measure takes the latency, time series, peak memory and profiles of a run.
+// Package measure takes the latency, time series, sizes of state, peak memory and profiles of a run.
 package measure
 
 import (
@@ -21,6 +21,7 @@ import (
 // with the load: they leave out the audit.
 type Meter struct {
 	latency  *latencyRecorder
+	census   *census
 	profiler *profiling.Profiler
 	monitor  *Monitor
 	endOnce  sync.Once
@@ -41,9 +42,13 @@ func Attach[K loadgen.Key, Out any](
 		return nil, err
 	}
 	m := &Meter{latency: newLatencyRecorder(c.Load.Events, c.Rate, f.Schedule()), profiler: profiler, monitor: monitor}
+	m.census = newCensus(f.First, c.Load.Events, f.Position)
 	f.AfterRead = m.latency.read
-	job.OnOpen = func(s *keyed.Subtask) { m.watchSubtask(s, f.First) }
-	job.Backend = m.watchBackend(job.Backend)
+	job.OnOpen = func(s *keyed.Subtask) {
+		m.watchSubtask(s, f.First)
+		m.census.watch(s)
+	}
+	job.Backend = m.watchBackend(m.census.watchBackend(job.Backend))
 	monitor.OnTick(m.sample)
 	return m, nil
 }
@@ -133,6 +138,7 @@ func (m *Meter) Stop() {
 func (m *Meter) Report(run *reports.Run) error {
 	m.latency.report(run)
 	run.Series = m.series.samples
+	run.States = m.census.histories()
 	return m.profiler.Report(run)
 }
 

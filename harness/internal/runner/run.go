@@ -15,6 +15,7 @@ import (
 	"github.com/keystress/keystress/harness/internal/output"
 	"github.com/keystress/keystress/harness/internal/progress"
 	"github.com/keystress/keystress/harness/internal/settings"
+	"github.com/keystress/keystress/harness/internal/sizing"
 	"github.com/keystress/keystress/harness/workload"
 	"github.com/keystress/keystress/internal/check"
 	"github.com/keystress/keystress/internal/scratch"
@@ -33,9 +34,21 @@ func Run(ctx context.Context, config settings.Config) (*reports.Result, error) {
 // RunWithHooks is like [Run], and calls hooks on the way.
 func RunWithHooks(ctx context.Context, config settings.Config, hooks Hooks) (*reports.Result, error) {
 	config, err := settings.WithDefaults(config)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	if config.FindRate {
+		return sizing.FindRate(ctx, config, Run)
+	}
+	result, err := runOnce(ctx, config, hooks)
+	if result != nil {
+		sizing.Apply(result, config)
+	}
+	return result, err
+}
+
+func runOnce(ctx context.Context, config settings.Config, hooks Hooks) (*reports.Result, error) {
+	switch {
 	case config.Backend.External != nil:
 		return runExternal(ctx, config)
 	case config.StringKeys:

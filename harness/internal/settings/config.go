@@ -53,6 +53,10 @@ type Config struct {
 
 	Checkpoints Checkpoints
 
+	Limits Limits
+	// FindRate searches for the highest Rate that the job holds within the Limits.
+	FindRate bool
+
 	NoVerify bool
 	// CheckMemory bounds the reference model, by default to a quarter of the
 	// machine's memory. The keys beyond it are checked from files, a part at a time.
@@ -97,6 +101,15 @@ type Checkpoints struct {
 	Every    int64
 	// Resume goes on from the latest in Dir. Without it, Dir must hold none.
 	Resume bool
+}
+
+// Limits fail a run that breaks them. Zero sets none.
+type Limits struct {
+	MaxP99 time.Duration
+	// MaxState is in bytes, of the keys, fields and values of all states together.
+	MaxState int64
+	// MinRate is in events a second.
+	MinRate float64
 }
 
 // MinValueSize is the size of a value with no padding.
@@ -145,6 +158,13 @@ func (c Config) validate() error {
 		return fmt.Errorf("the disorder must be positive, not %v", c.Disorder)
 	case c.Disorder > 0 && !c.generatesTimes():
 		return errors.New("--disorder changes generated times, so it cannot be combined with --time or --clock wall")
+	case c.Limits.MaxP99 < 0 || c.Limits.MaxState < 0 || !(c.Limits.MinRate >= 0):
+		return errors.New("a limit cannot be negative")
+	case c.Rate > 0 && c.Limits.MinRate > c.Rate:
+		return errors.New("--min-rate is above --rate, so no job could keep it")
+	case c.FindRate && (c.Rate > 0 || c.Print != nil || c.Checkpoints.Dir != "" || c.Trace != nil && c.Trace.Once):
+		return errors.New("--find-rate runs the load at several rates, so it takes no --rate, --print, " +
+			"--checkpoint-dir or pipe")
 	case c.CheckMemory < 0:
 		return fmt.Errorf("the model's memory must be positive, not %d", c.CheckMemory)
 	case c.ValueSize < MinValueSize || c.ValueSize > engines.MaxValue:

@@ -23,8 +23,14 @@ func (c Config) Schedule() eventtime.Schedule {
 	return eventtime.Schedule{PerSecond: c.EventRate, Disorder: keyed.After(c.Disorder).Millis, Seed: c.Load.Seed}
 }
 
-// impliedEventRate is the event rate of a new run that names none.
-func (c Config) impliedEventRate() float64 { return cmp.Or(c.Rate, eventtime.DefaultRate) }
+// impliedEventRate is the event rate of a new run that names none. A search has none, since
+// each of its runs has its own.
+func (c Config) impliedEventRate() float64 {
+	if c.FindRate {
+		return 0
+	}
+	return cmp.Or(c.Rate, eventtime.DefaultRate)
+}
 
 // defaultEventRate is that of the checkpoint for a resumed run, whose clock must
 // go on as it began however the run is paced now.

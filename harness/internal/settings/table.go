@@ -20,12 +20,13 @@ const (
 	traceGroup       group = "Trace"
 	flinkGroup       group = "Flink"
 	checksGroup      group = "Checks"
+	limitsGroup      group = "Limits"
 	checkpointsGroup group = "Checkpoints"
 	outputGroup      group = "Output"
 )
 
 var groups = []group{
-	jobGroup, paceGroup, loadGroup, traceGroup, flinkGroup, checksGroup, checkpointsGroup, outputGroup,
+	jobGroup, paceGroup, loadGroup, traceGroup, flinkGroup, checksGroup, limitsGroup, checkpointsGroup, outputGroup,
 }
 
 // table lists every setting of a run, in the order in which a command that repeats
@@ -287,6 +288,26 @@ var table = []setting{{
 	help:     "Also fail at records that would break on Flink if this much time passed inside them.",
 	value:    field[Duration](func(c *Config) *time.Duration { return &c.Drift }),
 	commands: Run,
+}, {
+	name: "max-p99", group: limitsGroup, placeholder: "TIME",
+	help:     "Fail if the 99th percentile of latency is above this.",
+	value:    field[Duration](func(c *Config) *time.Duration { return &c.Limits.MaxP99 }),
+	commands: Run, onFlink: true,
+}, {
+	name: "max-state", group: limitsGroup, placeholder: "SIZE",
+	help:     "Fail if the keys, fields and values in state ever take more than this.",
+	value:    field[Size](func(c *Config) *int64 { return &c.Limits.MaxState }),
+	commands: Run, onFlink: true,
+}, {
+	name: "min-rate", group: limitsGroup, placeholder: "N",
+	help:     "Fail if the job handles fewer events a second than this.",
+	value:    field[Count](func(c *Config) *float64 { return &c.Limits.MinRate }),
+	commands: Run, onFlink: true,
+}, {
+	name: "find-rate", group: limitsGroup,
+	help:     "Search for the highest rate that the job holds within the limits, trying each for --duration (2s).",
+	value:    field[bool](func(c *Config) *bool { return &c.FindRate }),
+	commands: Run, onFlink: true,
 }, {
 	name: "fault", group: checksGroup, placeholder: "NAME",
 	help:  "Plant a fault, to see the checks fail; \"keystress list\" names them.",

@@ -1,0 +1,85 @@
+package sizing
+
+import "math"
+
+// fit returns the model of a lifetime that follows a curve, or false if none does.
+//
+// The number of slots comes from how the curve bends before anything is cleared. It is
+// usual unless the curve clearly says otherwise.
+func fit(c curve, keys *population, life lifetime, usual float64) (model, bool) {
+	early := c.until(life.after)
+	if len(early) < leastPoints {
+		return model{}, false
+	}
+	m := model{keys: keys, lifetime: life, slots: usual}
+	points := early.thinned()
+	best := m
+	best.slots = math.Exp(minimize(math.Log(0.01), math.Log(1e7), func(logSlots float64) float64 {
+		best.slots = math.Exp(logSlots)
+		return best.misfit(points)
+	}))
+	// This is an F-test, at about three standard deviations.
+	const clearly = 12
+	if m.misfit(points) > best.misfit(points)*(1+clearly/float64(len(points))) {
+		m = best
+	}
+	end := early.last()
+	m.scale = end.size / m.written(end.events)
+	return m, m.follows(early) && !m.isRefutedBy(c.last())
+}
+
+// misfit returns the sum of squares by which the model, at its best scale, misses the steps
+// of a curve. Chance moves each step by itself, whereas it moves all later sizes together.
+func (m model) misfit(c curve) float64 {
+	var both, modelled, seen float64
+	var before point
+	var writtenBefore float64
+	for _, p := range c {
+		written := m.written(p.events)
+		want, got, width := written-writtenBefore, p.size-before.size, p.events-before.events
+		both += want * got / width
+		modelled += want * want / width
+		seen += got * got / width
+		before, writtenBefore = p, written
+	}
+	return max(seen-both*both/modelled, 1e-12*seen)
+}
+
+// follows reports whether the last three quarters of a curve are close to the model.
+func (m model) follows(c curve) bool {
+	const tolerance = 0.02
+	end := c.last()
+	for _, p := range c.from(end.events / 4).thinned() {
+		if math.Abs(p.size-m.size(p.events)) > tolerance*end.size+chance(end.size) {
+			return false
+		}
+	}
+	return true
+}
+
+// isRefutedBy reports whether a state has outgrown what the lifetime would have left of it.
+func (m model) isRefutedBy(p point) bool {
+	const tolerance = 1.1
+	most := max(m.size(min(p.events, m.after)), m.size(p.events))
+	return p.size > tolerance*most+chance(most)
+}
+
+// chance returns how far a count of independent things may be from its mean.
+func chance(count float64) float64 { return 3 * math.Sqrt(count) }
+
+// minimize returns where a function is least in a range. It looks along a grid, and then more closely.
+func minimize(low, high float64, f func(float64) float64) (best float64) {
+	const steps, rounds = 10, 5
+	for range rounds {
+		step := (high - low) / steps
+		least := math.Inf(1)
+		for i := range steps + 1 {
+			x := low + float64(i)*step
+			if y := f(x); y < least {
+				best, least = x, y
+			}
+		}
+		low, high = best-step, best+step
+	}
+	return best
+}
