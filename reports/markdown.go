@@ -131,7 +131,7 @@ func (m *markdown) timeline(v Violation) {
 	if len(v.Timeline) == 0 {
 		return
 	}
-	m.paragraph("", "The smallest case found that breaks it:")
+	m.paragraph("", v.TimelineTitle()+":")
 	for _, line := range v.Setup {
 		m.paragraph("- with ", line)
 	}

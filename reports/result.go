@@ -150,8 +150,10 @@ type Violation struct {
 	// Detail is more lines, such as stacks.
 	Detail string `json:"detail,omitempty"`
 
-	// Timeline tells the smallest case found that breaks the promise.
+	// Timeline tells the smallest case found that breaks the promise or, if History
+	// is set, what had happened to the key.
 	Timeline []Moment `json:"timeline,omitempty"`
+	History  bool     `json:"history,omitempty"`
 	// Setup has the states and the settings that the case is run with, a line for each.
 	Setup []string `json:"setup,omitempty"`
 	// ShrinkingTimedOut is set if a smaller case might have been found in more time.
@@ -175,6 +177,14 @@ func (v Violation) Name() string {
 		return v.Promise
 	}
 	return v.Promise + "/" + v.Situation
+}
+
+// TimelineTitle says what the timeline tells.
+func (v Violation) TimelineTitle() string {
+	if v.History {
+		return "The key's history"
+	}
+	return "The smallest case found that breaks it"
 }
 
 // A Moment is one line of a timeline.
@@ -205,6 +215,7 @@ const (
 	Expired MomentKind = "expired"
 	Swept   MomentKind = "swept"
 	Record  MomentKind = "record"
+	Output  MomentKind = "output"
 	Other   MomentKind = "other"
 	Broken  MomentKind = "broken"
 )

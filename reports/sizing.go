@@ -82,7 +82,7 @@ func sizingTables(r *Run) []Table {
 func describeOutlook(o figures.Outlook) (levelledOff, estimate string) {
 	switch {
 	case o.Trend == figures.Level:
-		return "yes", "stays within " + roughly(*o.Level)
+		return "yes", "stays at " + roughly(*o.Level)
 	case o.Trend == figures.Rising:
 		cause := map[figures.Bound]string{
 			figures.ByTTL: "by its TTL", figures.ByTimers: "if timers clear it", figures.ByKeys: "when all keys have come",

@@ -234,7 +234,7 @@ func (t text) violation(v Violation) {
 	}
 	if len(v.Timeline) > 0 {
 		t.row()
-		t.row("The smallest case found that breaks it:")
+		t.row(v.TimelineTitle() + ":")
 		for _, line := range v.Setup {
 			t.row("  with " + line)
 		}

@@ -33,7 +33,7 @@ type Program struct {
 	Name string
 	// Backends must not be empty. The first is the default.
 	Backends []harness.Backend
-	// Workloads are offered beside the stock ones.
+	// Workloads are offered beside the stock ones. The first that is from [workload.FromJob] is the default.
 	Workloads []workload.Workload
 }
 
@@ -87,7 +87,7 @@ type commands struct {
 	Selftest selftestCommand `cmd:"" help:"Plant every known fault, and see the property suite catch it."`
 	Demo     demoCommand     `cmd:"" help:"Play three stories of keyed state gone wrong, and put right."`
 
-	Crash crashCommand `cmd:"" set:"workload=visits" help:"Kill, restore and rescale a job under load."`
+	Crash crashCommand `cmd:"" set:"workload=${crash_workload}" help:"Kill, restore and rescale a job under load."`
 
 	CrashChild crashChildCommand `cmd:"" hidden:""`
 	Bench      benchCommand      `cmd:"" help:"Time a matrix of workloads and backends, with repeats."`
@@ -162,8 +162,9 @@ func (in *invocation) run(args []string) error {
 		kong.WithHyphenPrefixedParameters(true),
 		longHelp,
 		kong.Vars{
-			"workload": "clicks", "workloads": names(in.workloads(), workloadName),
-			"backend": in.Backends[0].Name, "backends": names(in.Backends, backendName),
+			"workload": in.defaultWorkload("clicks"), "crash_workload": in.defaultWorkload("visits"),
+			"workloads": names(in.workloads(), workloadName),
+			"backend":   in.Backends[0].Name, "backends": names(in.Backends, backendName),
 			"profiles": strings.Join(profiling.Kinds(), ", "),
 		},
 	)

@@ -22,6 +22,16 @@ func faultName(f *fault.Fault) string         { return f.Name }
 
 func (p Program) workloads() []workload.Workload { return slices.Concat(p.Workloads, workload.Stock()) }
 
+// defaultWorkload returns the name of the program's first job, or else that of a stock workload.
+func (p Program) defaultWorkload(stock string) string {
+	for _, w := range p.Workloads {
+		if w.Job != nil {
+			return w.Name
+		}
+	}
+	return stock
+}
+
 func faults() []*fault.Fault { return slices.Concat(fault.All(), fault.Performance()) }
 
 func names[T any](all []T, name func(T) string) string {

@@ -1,10 +1,11 @@
-// Package workload holds the operators that load is run through.
+// Package workload holds the operators that load is run through, and makes one of your own job.
 package workload
 
 import (
 	"time"
 
 	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/harness/internal/userjob"
 	"github.com/keystress/keystress/loadgen"
 )
 
@@ -24,6 +25,8 @@ type Workload struct {
 	// two instances of one generic function.
 	Ints    func(Settings) Operator[int64]
 	Strings func(Settings) Operator[string]
+	// Job takes their place in a workload from [FromJob].
+	Job userjob.Job
 	// Format turns an output into a line, without its end.
 	Format func(key string, output Output[string]) string
 	// FormatDecimals, if set, takes its place for a trace whose values have decimal

@@ -30,6 +30,8 @@ type Violation struct {
 	Timeline []reports.Moment
 	// Setup has the states and the settings of the timeline's case, a line for each.
 	Setup []string
+	// History is as in [reports.Violation].
+	History bool
 }
 
 // Name is that by which the violation is reported and waived.
@@ -60,5 +62,6 @@ func (v *Violation) Report() reports.Violation {
 		Promise: string(v.Promise), Situation: v.Situation, Problem: v.Problem,
 		Where: v.Where, State: v.State, Declared: v.Declared, Key: v.Key, Field: v.Field,
 		Expected: v.Expected, Actual: v.Actual, Detail: v.Detail, Timeline: v.Timeline, Setup: v.Setup,
+		History: v.History,
 	}
 }

@@ -20,6 +20,7 @@ type childReport struct {
 	reports.Attempt
 	injected interruption
 	result   *reports.Result
+	answer   *answer
 	stderr   child.Output
 }
 
@@ -36,6 +37,9 @@ func (c *test) runAttempt(ctx context.Context, a attempt) (*reports.Result, erro
 		return nil, err
 	}
 	c.record(report)
+	if report.Restore != nil {
+		c.addLeg(a.Config, report.Restore.Position)
+	}
 	cause := injectedErrors[report.injected]
 	switch {
 	case promised > 0 && (latest == "" || report.Restore != nil && report.Restore.Position < promised):
@@ -77,6 +81,7 @@ func (c *test) runChild(ctx context.Context, a attempt) (*childReport, error) {
 		report.Restore = cmp.Or(m.Restored, report.Restore)
 		report.End = cmp.Or(report.End, string(m.Killed))
 		report.injected = cmp.Or(m.Injected, report.injected)
+		report.answer = cmp.Or(m.Answer, report.answer)
 		report.result = cmp.Or(m.Result, report.result)
 	}
 	return report, nil

@@ -113,6 +113,7 @@ type test struct {
 	dir    string
 	// saved is the latest position at which a child has said that it has a checkpoint.
 	saved int64
+	legs  []leg
 	// inconclusive is why the load itself could prove nothing, if so.
 	inconclusive string
 }
@@ -136,6 +137,7 @@ func (c *test) run(ctx context.Context) error {
 	if want.Verdict == reports.Fail || want.Events == 0 {
 		return nil
 	}
+	c.addLeg(c.Config, 0)
 	var last *reports.Result
 	interruptions := c.interruptions()
 	// A child finishes early if there are more kills than the input has room for.
@@ -146,10 +148,14 @@ func (c *test) run(ctx context.Context) error {
 		}
 	}
 	c.result.Violations = last.Violations
-	if last.Verdict == reports.Fail {
-		return nil
+	if last.Verdict == reports.Fail && c.Workload.Job != nil {
+		// A job that has gone astray after one restore writes other state, which the next is then blamed for.
+		_, err = c.blameOutputs(ctx)
 	}
-	return c.compare(want.Digest, last.Digest, reference.Checkpoints.Dir)
+	if last.Verdict == reports.Fail {
+		return err
+	}
+	return c.compare(ctx, want.Digest, last.Digest, reference.Checkpoints.Dir)
 }
 
 // interruptions lists how each child is to end. The first leaves a checkpoint to restore.
@@ -205,24 +211,25 @@ func (c *test) plan(how interruption, left int, events int64) attempt {
 	return a
 }
 
-func (c *test) compare(wantDigest, gotDigest, referenceDir string) error {
-	if gotDigest != wantDigest {
-		return c.broken(promise.Checkpoints, "outputs were lost, repeated or changed", "digest "+wantDigest,
-			"digest "+gotDigest)
+// blameOutputs puts the first output that differs before the other violations, if it finds one.
+func (c *test) blameOutputs(ctx context.Context) (found bool, err error) {
+	v, err := c.firstDifference(ctx)
+	if v != nil {
+		c.result.Violations = slices.Insert(c.result.Violations, 0, v.Report())
 	}
-	want, err := stateDigest(referenceDir)
-	if err != nil {
+	return v != nil, err
+}
+
+func (c *test) compare(ctx context.Context, wantDigest, gotDigest, referenceDir string) (err error) {
+	if gotDigest == wantDigest {
+		c.result.Crash.StateDigest, err = compareStates(referenceDir, filepath.Join(c.dir, "checkpoints"))
 		return err
 	}
-	got, err := stateDigest(filepath.Join(c.dir, "checkpoints"))
-	if err != nil {
+	if found, err := c.blameOutputs(ctx); found || err != nil {
 		return err
 	}
-	if got != want {
-		return c.broken(promise.Checkpoints, "the final state is not that of a run that never stopped", want, got)
-	}
-	c.result.Crash.StateDigest = got
-	return nil
+	return c.broken(promise.Checkpoints, "outputs were lost, repeated or changed, though not in a replay without kills",
+		"digest "+wantDigest, "digest "+gotDigest)
 }
 
 func (c *test) broken(p promise.Promise, problem, expected, actual string) error {

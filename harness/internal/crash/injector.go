@@ -43,6 +43,8 @@ type plan struct {
 	// DiskCall is the call on a checkpoint at which the interruption comes.
 	DiskCall diskCall
 	Seed     uint64
+	// Question, if set, makes the child a replay, which is not interrupted.
+	Question *question
 }
 
 // injectedErrors has the error of each interruption that is a failed write.
@@ -59,6 +61,7 @@ type message struct {
 	Killed   interruption    `json:",omitempty"`
 	Injected interruption    `json:",omitempty"`
 	Result   *reports.Result `json:",omitempty"`
+	Answer   *answer         `json:",omitempty"`
 }
 
 // Child is the process that [Run] starts: a run that ends as its parent has planned.
@@ -67,6 +70,13 @@ func Child(ctx context.Context, config settings.Config) error {
 	parent, err := child.Connect[message](&p)
 	if err != nil {
 		return err
+	}
+	if p.Question != nil {
+		s := &surveyor{question: *p.Question, answer: newAnswer()}
+		if _, err := runner.RunWithHooks(ctx, config, s); err != nil {
+			return err
+		}
+		return parent.Send(message{Answer: &s.answer})
 	}
 	in := newInjector(p, parent)
 	if p.Interruption == backendError {
@@ -81,6 +91,7 @@ func Child(ctx context.Context, config settings.Config) error {
 
 // An injector is the [runner.Hooks] that carry out a plan.
 type injector struct {
+	runner.NoHooks
 	plan
 	parent *child.Parent[message]
 	random *rand.Rand

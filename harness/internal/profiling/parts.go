@@ -13,7 +13,14 @@ func thisProgram() Code {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		mainModule = info.Main.Path
 	}
-	return Code{IsUsers: usersIn(mainModule), Part: nextPart}
+	isUsers := usersIn(mainModule)
+	return Code{IsUsers: isUsers, Part: func(caller, function string) string {
+		// The runtime calls a timer's function, which can have any name.
+		if caller == routing && isUsers(function) {
+			return operator
+		}
+		return nextPart(caller, function)
+	}}
 }
 
 // usersIn takes a program's main module for the user's code. In keystress's own
@@ -61,9 +68,9 @@ var signs = []struct {
 	{gc, regexp.MustCompile(`^runtime\.(gcBgMarkWorker|gcAssistAlloc|gcStart|bgsweep|bgscavenge|GC$|_GC$)`)},
 	{checker, regexp.MustCompile(module + `internal/check(/model)?\.`)},
 	{cleanup, regexp.MustCompile(keyed + `\(\*Subtask\)\.clean$`)},
-	{generator, regexp.MustCompile(module + `(loadgen|harness/internal/feed\.\(\*Feed)`)},
+	{generator, regexp.MustCompile(module + `(loadgen|harness/internal/(feed\.\(\*Feed|userjob\.\(\*source))`)},
 	{operator, regexp.MustCompile(module + `harness/workload\..*\.on[A-Z]\w*$`)},
-	{routing, regexp.MustCompile(module + `harness/internal/(output\.\(\*sink|measure\.\(\*latencyRecorder)`)},
+	{routing, regexp.MustCompile(module + `harness/internal/((output|userjob)\.\(\*sink|measure\.\(\*latencyRecorder)`)},
 	{routing, regexp.MustCompile(keyed + `\(\*(dispatcher|router|worker|execution|Context)\b`)},
 	{stateAPI, regexp.MustCompile(keyed)},
 	{backend, regexp.MustCompile(module + `engines/|^github\.com/cockroachdb/pebble|^go\.etcd\.io/bbolt`)},

@@ -82,7 +82,7 @@ func (r *run[K]) rebuildModel(ctx context.Context, position int64, dir string) (
 		again.Fault = nil
 		again.Drift = 0
 		err := again.execute(ctx, nil)
-		return again, cmp.Or(err, again.err)
+		return again, cmp.Or(err, again.Err)
 	}
 	// Memory is the quickest, but only the run's own backend is known to have room.
 	const leastMemory = 64 << 20
@@ -93,11 +93,11 @@ func (r *run[K]) rebuildModel(ctx context.Context, position int64, dir string) (
 	if err != nil {
 		return nil, fmt.Errorf("rebuild the model: %w", err)
 	}
-	if v := again.report.Violation; v != nil {
+	if v := again.Report.Violation; v != nil {
 		return nil, fmt.Errorf("rebuild the model: %w", v)
 	}
 	if events := again.feed.Position(); events < position {
 		return nil, fmt.Errorf("it comes after event %d, and the input ends at %d", position, events)
 	}
-	return again.checker.Snapshot(), nil
+	return again.Checker.Snapshot(), nil
 }

@@ -46,7 +46,7 @@ func runImpatiently(t *testing.T, config settings.Config) *reports.Result {
 	// A hung job ends with the test's context, and must be gone before the next.
 	before := goleak.IgnoreCurrent()
 	t.Cleanup(func() { goleak.VerifyNone(t, before) })
-	r := newRun(config, config.Workload.Strings, noHooks{})
+	r := newRun(config, config.Workload.Strings, NoHooks{})
 	r.patience = testPatience
 	result, err := r.result(t.Context())
 	if err != nil {

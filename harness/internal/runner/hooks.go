@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/keystress/keystress/engines/keyed"
+	"github.com/keystress/keystress/harness/internal/launch"
 	"github.com/keystress/keystress/internal/check"
 	"github.com/keystress/keystress/internal/checkpointfile"
 	"github.com/keystress/keystress/internal/probe"
@@ -17,6 +18,8 @@ type Hooks interface {
 	BeforeRead(position int64)
 	// Tap returns the checker's Tap, or nil, which costs the checker nothing.
 	Tap() func(check.Record, *probe.Access)
+	// Observer returns the function to tell of each record and output, or nil.
+	Observer() func(launch.Step)
 	// WrapDisk returns the disk to write checkpoints to.
 	WrapDisk(checkpointfile.Disk) checkpointfile.Disk
 	// WrapRestore returns the reader to restore from, given that of a checkpoint of some size.
@@ -26,11 +29,13 @@ type Hooks interface {
 	Restored(*reports.Restore)
 }
 
-type noHooks struct{}
+// NoHooks do nothing. Hooks that need only some of the methods embed them.
+type NoHooks struct{}
 
-func (noHooks) BeforeRead(int64)                                   {}
-func (noHooks) Tap() func(check.Record, *probe.Access)             { return nil }
-func (noHooks) WrapDisk(d checkpointfile.Disk) checkpointfile.Disk { return d }
-func (noHooks) WrapRestore(r io.Reader, _ int64) io.Reader         { return r }
-func (noHooks) Saved(keyed.CheckpointStats)                        {}
-func (noHooks) Restored(*reports.Restore)                          {}
+func (NoHooks) BeforeRead(int64)                                   {}
+func (NoHooks) Tap() func(check.Record, *probe.Access)             { return nil }
+func (NoHooks) Observer() func(launch.Step)                        { return nil }
+func (NoHooks) WrapDisk(d checkpointfile.Disk) checkpointfile.Disk { return d }
+func (NoHooks) WrapRestore(r io.Reader, _ int64) io.Reader         { return r }
+func (NoHooks) Saved(keyed.CheckpointStats)                        {}
+func (NoHooks) Restored(*reports.Restore)                          {}

@@ -49,9 +49,9 @@ func (r *run[K]) record(ctx context.Context) []*script.Case {
 	}
 	ctx, cancel := context.WithTimeout(ctx, recordBudget)
 	defer cancel()
-	recording := recorder.New(r.report)
-	again := r.again(r.report.Position+1, check.Options{Tap: recording.Tap, TapOnly: true})
-	if err := again.execute(ctx, nil); err != nil || again.summary.Records == nil {
+	recording := recorder.New(r.Report)
+	again := r.again(r.Report.Position+1, check.Options{Tap: recording.Tap, TapOnly: true})
+	if err := again.execute(ctx, nil); err != nil || again.Summary.Records == nil {
 		return nil
 	}
 	return recording.Cases()

@@ -11,24 +11,25 @@ import (
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/engines/memory"
 	"github.com/keystress/keystress/harness/internal/feed"
+	"github.com/keystress/keystress/harness/internal/launch"
 	"github.com/keystress/keystress/harness/internal/measure"
 	"github.com/keystress/keystress/harness/internal/output"
 	"github.com/keystress/keystress/harness/internal/progress"
 	"github.com/keystress/keystress/harness/internal/settings"
 	"github.com/keystress/keystress/harness/internal/sizing"
+	"github.com/keystress/keystress/harness/internal/userjob"
 	"github.com/keystress/keystress/harness/workload"
 	"github.com/keystress/keystress/internal/check"
 	"github.com/keystress/keystress/internal/scratch"
 	"github.com/keystress/keystress/internal/watch"
 	"github.com/keystress/keystress/loadgen"
-	"github.com/keystress/keystress/properties/fault"
 	"github.com/keystress/keystress/properties/promise"
 	"github.com/keystress/keystress/reports"
 )
 
 // Run does the work of harness.Run.
 func Run(ctx context.Context, config settings.Config) (*reports.Result, error) {
-	return RunWithHooks(ctx, config, noHooks{})
+	return RunWithHooks(ctx, config, NoHooks{})
 }
 
 // RunWithHooks is like [Run], and calls hooks on the way.
@@ -61,7 +62,7 @@ func runOnce(ctx context.Context, config settings.Config, hooks Hooks) (*reports
 // runExternal first refuses a job that keystress's own runtime would, such as one
 // with more subtasks than key groups.
 func runExternal(ctx context.Context, config settings.Config) (*reports.Result, error) {
-	job := newRun(config, config.Workload.Ints, noHooks{}).job()
+	job := newRun(config, config.Workload.Ints, NoHooks{}).job()
 	job.Backend = memory.Open // it is never run
 	if _, err := job.WithDefaults(); err != nil {
 		return nil, err
@@ -87,21 +88,13 @@ type run[K loadgen.Key] struct {
 	sinks  *output.Sinks[K]
 	meter  *measure.Meter
 	folder *checkpointFolder // nil without checkpoints
-	outcome
+	launch.Outcome
 }
 
 func newRun[K loadgen.Key](
 	config settings.Config, operator func(workload.Settings) workload.Operator[K], hooks Hooks,
 ) *run[K] {
 	return &run[K]{Config: config, operator: operator, hooks: hooks, checking: check.Options{Tap: hooks.Tap()}}
-}
-
-// An outcome is how a job ended.
-type outcome struct {
-	summary keyed.Summary
-	checker *check.Checker
-	report  check.Report
-	err     error
 }
 
 func (r *run[K]) result(ctx context.Context) (*reports.Result, error) {
@@ -115,16 +108,16 @@ func (r *run[K]) result(ctx context.Context) (*reports.Result, error) {
 	result.Run = r.measurements()
 	result.PeakMemoryBytes = peak
 	result.Checkpoints = r.folder.report()
-	r.err = errors.Join(r.err, r.meter.Report(result.Run))
+	r.Err = errors.Join(r.Err, r.meter.Report(result.Run))
 	r.judge(ctx, result)
-	if r.summary.Records != nil { // or the job may still own the feed
+	if r.Summary.Records != nil { // or the job may still own the feed
 		r.feed.Caution(result)
 	}
-	if r.CaseDir != "" && r.report.Key != nil && r.report.Violation.Promise != promise.Checkpoints {
+	if r.CaseDir != "" && r.Report.Key != nil && r.Report.Violation.Promise != promise.Checkpoints {
 		r.reduce(ctx, &result.Violations[0])
 	}
 	result.Seconds = time.Since(result.Started).Seconds()
-	return result, r.err
+	return result, r.Err
 }
 
 // execute runs the job and sets the outcome. It fails if the job cannot start.
@@ -182,22 +175,22 @@ func (r *run[K]) execute(ctx context.Context, monitor *measure.Monitor) (err err
 		monitor.OnTick(func() { r.Progress(r.feed.Position()) })
 	}
 	job.OnOpen = tracker.OnOpen(job.OnOpen)
-	r.supervise(tracker, func() outcome {
+	r.supervise(tracker, func() launch.Outcome {
 		o := r.runJob(ctx, job)
-		o.err = errors.Join(o.err, r.feed.Close())
+		o.Err = errors.Join(o.Err, r.feed.Close())
 		return o
 	})
 	return nil
 }
 
 // supervise sets the outcome to that of work, or to what watching it has found.
-func (r *run[K]) supervise(tracker *progress.Tracker, work func() outcome) {
+func (r *run[K]) supervise(tracker *progress.Tracker, work func() launch.Outcome) {
 	defer tracker.Stop()
 	if !r.Watch {
-		r.outcome = work()
+		r.Outcome = work()
 		return
 	}
-	ended := make(chan outcome, 1)
+	ended := make(chan launch.Outcome, 1)
 	var failed atomic.Bool
 	options := tracker.WatchOptions(&r.feed.Reads)
 	options.Patience = r.patience
@@ -205,21 +198,21 @@ func (r *run[K]) supervise(tracker *progress.Tracker, work func() outcome) {
 	options.MayLeak = func() bool { return failed.Load() || r.feed.AbandonedRead() }
 	broken := watch.Run(options, func() {
 		o := work()
-		failed.Store(o.err != nil || o.report.Violation != nil)
+		failed.Store(o.Err != nil || o.Report.Violation != nil)
 		ended <- o
 	})
 	select {
-	case r.outcome = <-ended:
+	case r.Outcome = <-ended:
 	default: // it has hung
 	}
-	if r.report.Violation == nil && r.err == nil {
-		r.report.Violation = broken
+	if r.Report.Violation == nil && r.Err == nil {
+		r.Report.Violation = broken
 	}
 }
 
 // again returns a quiet run of the first events, at full speed.
 func (r *run[K]) again(events int64, checking check.Options) *run[K] {
-	again := newRun(r.Config, r.operator, noHooks{})
+	again := newRun(r.Config, r.operator, NoHooks{})
 	again.checking = checking
 	again.mark = r.mark
 	again.Load.Events = events
@@ -249,23 +242,19 @@ func (r *run[K]) job() loadJob[K] {
 	return job
 }
 
-func (r *run[K]) runJob(ctx context.Context, job loadJob[K]) (o outcome) {
-	if r.NoVerify {
-		o.summary, o.err = fault.Plant(r.Fault, job).Run(ctx)
-		return o
+func (r *run[K]) runJob(ctx context.Context, job loadJob[K]) launch.Outcome {
+	options := launch.Options{Fault: r.Fault, Observer: r.hooks.Observer()}
+	if !r.NoVerify {
+		checking := r.checking
+		checking.Memory = r.ModelMemory()
+		checking.Sample = r.CheckSample
+		checking.Dir = cmp.Or(checking.Dir, job.Resources.Dir)
+		checking.Drift = keyed.After(r.Drift).Millis
+		checking.Seed = r.Load.Seed
+		options.Check = &checking
 	}
-	options := r.checking
-	options.Memory = r.ModelMemory()
-	options.Sample = r.CheckSample
-	options.Dir = cmp.Or(options.Dir, job.Resources.Dir)
-	options.Drift = keyed.After(r.Drift).Millis
-	options.Seed = r.Load.Seed
-	checked, checker, err := check.Job(ctx, job, options)
-	if err != nil {
-		return outcome{err: err}
+	if own := r.Workload.Job; own != nil {
+		return own.Run(ctx, any(job).(userjob.Frame), r.JobLoad(), options) // such a run has string keys
 	}
-	o.summary, err = fault.Plant(r.Fault, checked).Run(ctx)
-	o.report, o.err = checker.Report(err)
-	o.checker = checker
-	return o
+	return launch.Run(ctx, job, options)
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/harness/internal/settings"
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/hazard"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/internal/watch"
@@ -18,23 +20,27 @@ import (
 
 func (r *run[K]) measurements() *reports.Run {
 	m := &reports.Run{
-		LoadSeconds:     r.summary.Elapsed.Seconds(),
-		SubtaskEvents:   r.summary.Records,
-		State:           reports.State(r.summary.Usage),
-		CheckedKeyShare: r.report.KeyShare,
-		SpilledKeyShare: r.report.SpilledShare,
+		LoadSeconds:     r.Summary.Elapsed.Seconds(),
+		SubtaskEvents:   r.Summary.Records,
+		State:           reports.State(r.Summary.Usage),
+		CheckedKeyShare: r.Report.KeyShare,
+		SpilledKeyShare: r.Report.SpilledShare,
 	}
-	if r.summary.Records == nil {
+	if r.Summary.Records == nil {
 		return m // the job never ran, or has hung and still owns the rest
 	}
-	for _, n := range r.summary.Records {
+	for _, n := range r.Summary.Records {
 		m.Events += n
 	}
 	m.EventsPerSecond = float64(m.Events) / max(m.LoadSeconds, 1e-9)
 	r.feed.Describe(m)
+	if r.Workload.Job != nil && !r.JobLoad().Retime {
+		m.Input = cmp.Or(m.Input, "keys from the load flags") + "; times from the job's generator, at " +
+			display.Count(r.EventRate) + " events/s unless --event-rate is given"
+	}
 	digest, outputs := r.sinks.Total()
 	m.Outputs = outputs
-	if r.err == nil && r.feed.Ended() && m.Events == r.feed.Events() && !r.WallClock {
+	if r.Err == nil && r.feed.Ended() && m.Events == r.feed.Events() && !r.WallClock {
 		m.Digest = fmt.Sprintf("%016x", digest)
 	}
 	return m
@@ -42,41 +48,44 @@ func (r *run[K]) measurements() *reports.Run {
 
 // judge gives the result its verdict, and the verdict of each promise.
 func (r *run[K]) judge(ctx context.Context, result *reports.Result) {
-	if v := r.report.Violation; v != nil {
-		r.err = nil
+	if v := r.Report.Violation; v != nil {
+		r.Err = nil
 		result.Violations = []reports.Violation{v.Report()}
 	}
 	if !r.NoVerify {
 		result.Promises = r.promises()
-		result.Witnesses = r.report.Witnesses.Witnesses()
+		result.Witnesses = r.Report.Witnesses.Witnesses()
 	}
 	verdict.Judge(result, verdict.Doubts{
 		Incomplete:  r.whyIncomplete(result.Events),
 		Unwitnessed: r.whyUnwitnessed(),
 		Unchecked:   r.NoVerify,
 	})
-	if r.err != nil {
-		r.err = r.explain(r.err)
-		verdict.Abort(ctx, result, r.err)
+	if r.Err != nil {
+		r.Err = r.explain(r.Err)
+		verdict.Abort(ctx, result, r.Err)
 	}
 	result.Repeat = r.repeat()
 }
 
 func (r *run[K]) whyUnwitnessed() string {
 	const advice = "nothing expired; shorten --ttl or lengthen the input"
+	if r.Workload.Job != nil && r.EventRate > 0 {
+		return "nothing expired; lower --event-rate or lengthen the input"
+	}
 	// A job that has hung still owns the feed.
-	if r.summary.Records != nil && r.feed.MayLackUnit() {
+	if r.Summary.Records != nil && r.feed.MayLackUnit() {
 		return advice + ", or give --time-unit if its times are not milliseconds"
 	}
 	return advice
 }
 
 func (r *run[K]) whyIncomplete(events int64) string {
-	counts := &r.report.Witnesses
+	counts := &r.Report.Witnesses
 	// Of all violations, only drift lets the run go on to its end.
-	stopped := r.report.Violation != nil && r.report.Violation.Promise != promise.SurvivesDrift
+	stopped := r.Report.Violation != nil && r.Report.Violation.Promise != promise.SurvivesDrift
 	switch {
-	case stopped || r.err != nil:
+	case stopped || r.Err != nil:
 		return "the run did not reach its end"
 	case events == 0:
 		return "there were no events"
@@ -84,9 +93,9 @@ func (r *run[K]) whyIncomplete(events int64) string {
 		return ""
 	case r.feed.Doubt() != "":
 		return r.feed.Doubt()
-	case r.report.KeyShare == 0:
+	case r.Report.KeyShare == 0:
 		return "the model had no room to follow any key to the end; raise --check-memory"
-	case r.report.KeyShare < 1 && !r.CheckSample:
+	case r.Report.KeyShare < 1 && !r.CheckSample:
 		return "one key's state is too large for the model; raise --check-memory, or accept that with --check-sample"
 	case counts[hazard.Read]+counts[hazard.ItemAudited] == 0:
 		return "no state was read or left to audit, so nothing was checked"
@@ -102,7 +111,7 @@ func (r *run[K]) repeat() string {
 		same.Load.Events = r.feed.Position()
 	}
 	// The folder has moved on, unless the restore was what failed.
-	if v := r.report.Violation; v == nil || v.Promise != promise.Checkpoints {
+	if v := r.Report.Violation; v == nil || v.Promise != promise.Checkpoints {
 		same.Checkpoints = settings.Checkpoints{}
 	}
 	return same.Flags().Command("run")
@@ -113,7 +122,7 @@ func (r *run[K]) repeat() string {
 func (r *run[K]) promises() []reports.Promise {
 	rows := r.rows(promise.ModelAgreement, promise.Isolation, promise.TTLVisibility, promise.Loops,
 		promise.CleanupSafe, promise.CleanupComplete, promise.Delivery)
-	if r.report.Timers {
+	if r.Report.Timers {
 		rows = append(rows, r.rows(promise.Timers)...)
 	}
 	if r.Checkpoints.Resume {
@@ -135,7 +144,7 @@ func (r *run[K]) rows(promises ...promise.Promise) []reports.Promise {
 		hazards := hazard.UnderLoad(p)
 		row := verdict.Row(p, hazard.Describe(hazards...)...)
 		for i, h := range hazards {
-			row.Hazards[i].Optional = h != hazard.Expiry || !r.report.Expires
+			row.Hazards[i].Optional = h != hazard.Expiry || !r.Report.Expires
 		}
 		rows = append(rows, row)
 	}

@@ -46,7 +46,8 @@ type Config struct {
 	// Rate, if positive, is the events a second to offer.
 	Rate float64
 	// EventRate is the events in a second of generated time. It defaults to that of
-	// the checkpoint being resumed, or else to Rate, or else to 1,000.
+	// the checkpoint being resumed, or else to Rate, or else to that of the generator of a
+	// user's job, or else to 1,000.
 	EventRate float64
 	// Disorder puts each generated time back by up to that much, at random.
 	Disorder time.Duration
@@ -127,11 +128,11 @@ func WithDefaults(c Config) (Config, error) {
 	c.Parallelism = cmp.Or(c.Parallelism, 1)
 	c.KeyGroups = cmp.Or(c.KeyGroups, keygroup.Default)
 	c.Load.Fields = cmp.Or(c.Load.Fields, c.Workload.Fields)
-	c.StringKeys = c.StringKeys || c.Trace != nil || c.Load.KeySize > 0
+	c.StringKeys = c.StringKeys || c.Trace != nil || c.Load.KeySize > 0 || c.Workload.Job != nil
 	if c.EventRate == 0 && c.generatesTimes() {
 		c.EventRate = c.defaultEventRate()
 	}
-	return c, c.validate()
+	return c, cmp.Or(c.validate(), c.validateJob())
 }
 
 func (c Config) validate() error {
@@ -142,7 +143,7 @@ func (c Config) validate() error {
 		return errors.New("--jar needs --backend flink-heap or flink-rocksdb")
 	case c.FlinkJob != nil && notForJar(c) != "":
 		return fmt.Errorf(notForJarFormat, notForJar(c))
-	case c.StringKeys && c.Workload.Strings == nil:
+	case c.StringKeys && c.Workload.Strings == nil && c.Workload.Job == nil:
 		return fmt.Errorf("workload %q does not take string keys", c.Workload.Name)
 	case !c.StringKeys && c.Workload.Ints == nil && c.FlinkJob == nil:
 		return fmt.Errorf("workload %q does not take int64 keys", c.Workload.Name)

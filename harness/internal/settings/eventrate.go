@@ -29,7 +29,7 @@ func (c Config) impliedEventRate() float64 {
 	if c.FindRate {
 		return 0
 	}
-	return cmp.Or(c.Rate, eventtime.DefaultRate)
+	return cmp.Or(c.Rate, c.ownEventRate(), eventtime.DefaultRate)
 }
 
 // defaultEventRate is that of the checkpoint for a resumed run, whose clock must

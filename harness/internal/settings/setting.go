@@ -31,6 +31,8 @@ type setting struct {
 	onFlink bool
 	// notForJar says that a Flink job has the setting in its own code, or in its sample.
 	notForJar bool
+	// stockOnly refuses the setting for a user's Go job.
+	stockOnly bool
 	// input, if set, is the one kind of input that the setting belongs to.
 	input *need
 }

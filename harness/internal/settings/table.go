@@ -89,12 +89,12 @@ var table = []setting{{
 	name: "field", group: traceGroup, placeholder: "COLUMN",
 	help:  "The field's columns (default: the key).",
 	value: field[[]string](func(c *Config) *[]string { return &c.Trace.Options.Field }),
-	input: &withTrace, onFlink: true,
+	input: &withTrace, onFlink: true, stockOnly: true,
 }, {
 	name: "value", group: traceGroup, placeholder: "COLUMN",
 	help:  "The value's column (default: every value is 1).",
 	value: field[string](func(c *Config) *string { return &c.Trace.Options.Value }),
-	input: &withTrace, onFlink: true,
+	input: &withTrace, onFlink: true, stockOnly: true,
 }, {
 	name: "decimals", group: traceGroup, placeholder: "N",
 	help: "Round values to this many decimal places (default: as many as they have).",
@@ -171,7 +171,7 @@ var table = []setting{{
 	name: "fields", group: loadGroup, placeholder: "N",
 	help:  "Fields for each key, instead of the workload's number.",
 	value: field[Count](func(c *Config) *int64 { return &c.Load.Fields }),
-	input: &generated, decidesState: true, onFlink: true, notForJar: true,
+	input: &generated, decidesState: true, onFlink: true, notForJar: true, stockOnly: true,
 }, {
 	name: "key-type", group: loadGroup, preset: "int64", enum: "int64,string",
 	help:  "One of: ${enum}.",
@@ -199,7 +199,7 @@ var table = []setting{{
 	onFlink: true,
 }, {
 	name: "event-rate", group: paceGroup, placeholder: "N",
-	help: "Events in a second of generated time, without waiting for it (default: --rate, or 1000).",
+	help: "Events in a second of generated time, with no waiting (default: --rate, a job's own, or 1000).",
 	value: field[frequency](func(c *Config) *float64 { return &c.EventRate }).
 		writtenAs(func(c *Config) string { return text(unless(c.EventRate, c.impliedEventRate())) }),
 	jobText: func(c *Config) string { return text(unless(c.EventRate, eventtime.DefaultRate)) },
@@ -213,18 +213,18 @@ var table = []setting{{
 	name: "ttl", group: jobGroup, placeholder: "TIME",
 	help:         "TTL of the state, instead of the workload's.",
 	value:        field[Duration](func(c *Config) *time.Duration { return &c.TTL }),
-	decidesState: true, onFlink: true, notForJar: true,
+	decidesState: true, onFlink: true, notForJar: true, stockOnly: true,
 }, {
 	name: "gap", group: jobGroup, placeholder: "TIME",
 	help:  "For visits: how long a key must be idle to end its visit.",
 	value: field[Duration](func(c *Config) *time.Duration { return &c.Gap }),
-	needs: []need{timers}, decidesState: true, onFlink: true, notForJar: true,
+	needs: []need{timers}, decidesState: true, onFlink: true, notForJar: true, stockOnly: true,
 }, {
 	name: "value-size", group: jobGroup, preset: "8",
 	help: "Bytes that each stored value is padded to.",
 	value: field[Size](func(c *Config) *int { return &c.ValueSize }).
 		writtenAs(func(c *Config) string { return text(unless(c.ValueSize, MinValueSize)) }),
-	decidesState: true, onFlink: true, notForJar: true,
+	decidesState: true, onFlink: true, notForJar: true, stockOnly: true,
 }, {
 	name: "memory", group: jobGroup, placeholder: "SIZE",
 	help:    "Memory for state (default: 2GiB in memory, 512MiB on disk).",

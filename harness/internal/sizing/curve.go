@@ -40,11 +40,16 @@ func (c curve) mean() (mean point) {
 	return mean
 }
 
-func (c curve) peak() (peak float64) {
+// level returns the mean size, or the highest if that is more than chance, as when windows are full.
+func (c curve) level() float64 {
+	mean, peak := c.mean().size, 0.0
 	for _, p := range c {
 		peak = max(peak, p.size)
 	}
-	return peak
+	if peak > mean+chance(mean) {
+		return peak
+	}
+	return mean
 }
 
 // deepestFall returns the most by which a size is below an earlier one.
@@ -63,15 +68,16 @@ func (c curve) thirds() (first, last point) {
 	return c[:third].mean(), c[len(c)-third:].mean()
 }
 
-// isFlat reports whether the curve rises by no more than it also falls, as it does when windows
-// close or by chance.
+// isFlat reports whether the curve rises by no more than its falls explain. It may be a
+// sawtooth, as when windows close, or wander by a little, as a few hot keys make it.
 func (c curve) isFlat() bool {
-	const tolerance = 0.005
+	const tolerance, mostWander = 0.005, 0.1
 	if len(c) < leastPoints/2 {
 		return false
 	}
 	first, last := c.thirds()
-	return last.size-first.size <= tolerance*last.size+c.deepestFall()/2
+	fall := c.deepestFall()
+	return last.size-first.size <= tolerance*last.size+max(fall/2, min(4*fall, mostWander*last.size))
 }
 
 // slope returns the growth for each event.

@@ -12,7 +12,7 @@ func fit(c curve, keys *population, life lifetime, usual float64) (model, bool) 
 		return model{}, false
 	}
 	m := model{keys: keys, lifetime: life, slots: usual}
-	points := early.thinned()
+	points := append(curve{{}}, early.thinned()...)
 	best := m
 	best.slots = math.Exp(minimize(math.Log(0.01), math.Log(1e7), func(logSlots float64) float64 {
 		best.slots = math.Exp(logSlots)
@@ -20,10 +20,13 @@ func fit(c curve, keys *population, life lifetime, usual float64) (model, bool) 
 	}))
 	// This is an F-test, at about three standard deviations.
 	const clearly = 12
-	if m.misfit(points) > best.misfit(points)*(1+clearly/float64(len(points))) {
+	end := early.last()
+	// A state that leaks may well bend at first, as its keys come. That must not pass for a bound.
+	late := points.from(end.events / 4)
+	bendsOn := life.after != never || best.misfit(late) < m.misfit(late)
+	if bendsOn && m.misfit(points) > best.misfit(points)*(1+clearly/float64(len(points))) {
 		m = best
 	}
-	end := early.last()
 	m.scale = end.size / m.written(end.events)
 	return m, m.follows(early) && !m.isRefutedBy(c.last())
 }
@@ -32,9 +35,8 @@ func fit(c curve, keys *population, life lifetime, usual float64) (model, bool) 
 // of a curve. Chance moves each step by itself, whereas it moves all later sizes together.
 func (m model) misfit(c curve) float64 {
 	var both, modelled, seen float64
-	var before point
-	var writtenBefore float64
-	for _, p := range c {
+	before, writtenBefore := c[0], m.written(c[0].events)
+	for _, p := range c[1:] {
 		written := m.written(p.events)
 		want, got, width := written-writtenBefore, p.size-before.size, p.events-before.events
 		both += want * got / width

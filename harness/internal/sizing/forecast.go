@@ -20,7 +20,7 @@ type forecast struct {
 type evidence struct {
 	// keys is nil if their distribution is not known.
 	keys *population
-	// lifetimes are those that the state may have, the likeliest first. The last has no end.
+	// lifetimes are those that the state may have, the likeliest first.
 	lifetimes []lifetime
 	// single is set if a key holds one item at most.
 	single bool
@@ -58,7 +58,7 @@ func (e evidence) levelled(c curve) (forecast, bool) {
 			continue
 		}
 		// What a state holds in its first lifetime may be more than it ever does again.
-		level := c.from(max(start, end/2)).peak()
+		level := c.from(max(start, end/2)).level()
 		return forecast{
 			trend: figures.Level, size: func(float64) float64 { return level },
 			settling: c.reaches(min(0.95*level, level-chance(level))),
@@ -79,8 +79,11 @@ func (e evidence) usualSlots(c curve) float64 {
 func modelled(m model, c curve) forecast {
 	f := forecast{trend: figures.Rising, bound: m.bound, size: m.size, settling: m.settling()}
 	end := c.last()
-	if f.settling == never {
+	switch {
+	case f.settling == never:
 		f.trend, f.bound = figures.Growing, ""
+	case f.settling < end.events/2:
+		f.trend, f.bound = figures.Level, ""
 	}
 	if m.clearing == keyWhenIdle && end.events > m.after {
 		// The run has shown how far the model of sessions is out.

@@ -120,6 +120,9 @@ func (m model) settling() float64 {
 	if m.clearing != keyWhenIdle && m.after != never {
 		return m.after
 	}
+	if m.slots == endless && m.after == never {
+		return never
+	}
 	near := 0.95 * m.size(forever)
 	low, high := 1.0, forever
 	for high > 1.01*low {

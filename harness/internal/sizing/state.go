@@ -47,17 +47,22 @@ func (s state) foresee() (f future) {
 	if !isEnough(bytes) {
 		return f
 	}
-	// Bytes are counted in items of the usual size, since it is items that come and go by chance.
+	// Bytes are counted in items of their first size, since it is items that come and go by chance.
 	const guess = 32
 	itemSize := float64(guess)
 	if f.items != nil {
 		late := items.last().events * 3 / 4
 		itemSize = bytesPerItem(items.from(late), bytes.from(late))
-		const drift = 1.05
+		// Keys and counters gain a digit now and then, which is not to be taken for a leak.
+		drift := 1.05
+		if f.items.trend == figures.Level {
+			drift = 1.15
+		}
 		if itemSize <= drift*bytesPerItem(items.from(late/3).until(late*2/3), bytes.from(late/3).until(late*2/3)) {
 			f.bytes = f.items.times(itemSize)
 			return f
 		}
+		itemSize = bytesPerItem(items[:1], bytes[:1])
 	}
 	f.bytes = new(s.evidence(true).foresee(curveOf(&s.StateHistory, bytesOf, itemSize))).times(itemSize)
 	return f
@@ -92,10 +97,10 @@ func (s state) evidence(ofBytes bool) evidence {
 	if s.timers != nil && s.span(s.timers.DelayMillis) < ttl.after {
 		e.lifetimes = append(e.lifetimes, s.timerLifetime(ttl.limit))
 	}
-	if ttl.after != never {
-		e.lifetimes = append(e.lifetimes, ttl)
+	if ttl.after == never {
+		ttl = lifetime{bound: figures.ByKeys, after: never, limit: never}
 	}
-	e.lifetimes = append(e.lifetimes, lifetime{bound: figures.ByKeys, after: never, limit: never})
+	e.lifetimes = append(e.lifetimes, ttl)
 	return e
 }
 

@@ -14,7 +14,6 @@ type total struct {
 // project returns nil if the trend of some state is not known. Held is what the backend had at the end.
 func (t total) project(outlooks []figures.Outlook, held reports.State) *figures.Projection {
 	p := &figures.Projection{LevelsOff: true}
-	var now figures.StateSize
 	for _, o := range outlooks {
 		switch o.Trend {
 		case figures.Untold:
@@ -24,7 +23,6 @@ func (t total) project(outlooks []figures.Outlook, held reports.State) *figures.
 		default:
 			p.AfterMillis = max(p.AfterMillis, o.Level.Millis)
 		}
-		now = sum(now, figures.StateSize{Items: o.Items, Bytes: o.Bytes})
 	}
 	events := forever
 	if first := t.states[0]; !p.LevelsOff {
@@ -34,12 +32,13 @@ func (t total) project(outlooks []figures.Outlook, held reports.State) *figures.
 	if events == never {
 		return nil
 	}
-	var then figures.StateSize
+	var most, then figures.StateSize
 	for i, s := range t.states {
+		most = sum(most, largest(s.Sizes))
 		then = sum(then, s.sizeAt(t.futures[i], events))
 	}
 	p.Items, p.Bytes = then.Items, then.Bytes
-	if growth := growth(held, now, then); held.DiskBytes > 0 {
+	if growth := growth(held, most, then); held.DiskBytes > 0 {
 		p.DiskBytes = whole(growth * float64(held.DiskBytes))
 	} else {
 		p.MemoryBytes = whole(growth * float64(held.MemoryBytes))
@@ -48,15 +47,23 @@ func (t total) project(outlooks []figures.Outlook, held reports.State) *figures.
 }
 
 // growth returns the factor by which a backend's memory or disk will grow, or 0 if that is not known.
-func growth(held reports.State, now, then figures.StateSize) float64 {
-	// What the backend holds may include items that have expired.
+// A backend is slow to give room back, so it is taken to have what it needed for the most that it held.
+func growth(held reports.State, most, then figures.StateSize) float64 {
 	switch {
-	case now.Bytes > 0 && then.Bytes > 0:
-		return float64(then.Bytes) / float64(max(now.Bytes, held.Bytes))
-	case now.Items > 0 && then.Items > 0:
-		return float64(then.Items) / float64(max(now.Items, held.Items))
+	case most.Bytes > 0 && then.Bytes > 0:
+		return max(float64(then.Bytes)/float64(max(most.Bytes, held.Bytes)), 1)
+	case most.Items > 0 && then.Items > 0:
+		return max(float64(then.Items)/float64(max(most.Items, held.Items)), 1)
 	}
 	return 0
+}
+
+func largest(sizes []figures.StateSize) figures.StateSize {
+	most := sizes[0]
+	for _, s := range sizes {
+		most.Items, most.Bytes = max(most.Items, s.Items), max(most.Bytes, s.Bytes)
+	}
+	return most
 }
 
 // sum adds the counts of two sizes. It is [figures.Unknown] where either is.
