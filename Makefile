@@ -8,7 +8,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 FUZZTIME ?= 5m
 comma := ,
 
-.PHONY: build run test lint race selftest examples realbugs fuzz dist
+.PHONY: build run test lint race selftest examples realbugs score-sizing fuzz dist
 
 build:
 	go build -o bin/keystress ./cmd/keystress
@@ -43,6 +43,9 @@ selftest: build
 examples:
 	go test $(ARGS) ./examples/operators
 	for module in $(EXAMPLES); do go -C $$module test $(ARGS) ./... || exit; done
+
+score-sizing:
+	go test ./harness/internal/sizing -v -run Score -timeout 1h -score $(or $(SEED),2)
 
 realbugs:
 	go -C examples/stores run ./realbugs

@@ -5,12 +5,13 @@ import (
 	"testing"
 
 	"github.com/keystress/keystress/harness/cli"
+	"github.com/keystress/keystress/internal/watch"
 	"github.com/keystress/keystress/properties"
 )
 
 func TestJoin(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it takes some seconds")
+	if testing.Short() || watch.RaceDetector {
+		t.Skip("it takes some seconds, and ten times as long with the race detector")
 	}
 	properties.TestOperator(t, Job(), properties.OperatorInput[Record]{Generate: Generate})
 }

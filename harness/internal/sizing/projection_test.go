@@ -108,17 +108,14 @@ func TestScore(t *testing.T) {
 			}
 			horizon := time.Duration(between(events/100, events/2)) * time.Millisecond
 			miss, short, full := projectionError(t, configOf(subjects[name](horizon), load))
-			memory := "-"
-			if a, b := short.Sizing.Projection, full.Sizing.Projection; a.LevelsOff && a.AfterMillis < events {
-				memory = fmt.Sprintf("%+.0f%%", 100*float64(a.MemoryBytes)/float64(full.State.MemoryBytes)-100)
-				_ = b
+			row := fmt.Sprintf("%-14s %-7s keys %8d, skew %.2f, horizon %3.0f s: items %+6.1f%%",
+				name, dist, load.Keys, load.Skew, horizon.Seconds(), 100*miss)
+			if p := short.Sizing.Projection; p.LevelsOff && p.AfterMillis < events {
+				row += fmt.Sprintf(", bytes %+6.1f%%, memory %+4.0f%%",
+					100*float64(p.Bytes)/float64(full.Sizing.Projection.Bytes)-100,
+					100*float64(p.MemoryBytes)/float64(full.State.MemoryBytes)-100)
 			}
-			tr := ""
-			for i, o := range short.Sizing.States {
-				tr += fmt.Sprint(" ", o.Trend, ">", full.Sizing.States[i].Trend)
-			}
-			fmt.Printf("%-14s %-7s keys %8d skew %.2f horizon %3.0f s: items %+6.1f%%, memory %5s %s\n",
-				name, dist, load.Keys, load.Skew, horizon.Seconds(), 100*miss, memory, tr)
+			t.Logf("%s; the full run levels off: %t", row, full.Sizing.Projection.LevelsOff)
 		}
 	}
 }

@@ -100,6 +100,7 @@ func charts(r *reports.Run, cores int) (all []chart) {
 	add("Slowest event", axis{display.Nanoseconds, 1000},
 		latency("max latency", func(s sample) time.Duration { return s.Max }))
 	add("State", axis{display.Count, 1000}, level("items stored", func(s sample) int64 { return s.Items }))
+	all = append(all, stateCharts(r.States)...)
 	add("Expiry", axis{display.Count, 1000},
 		rate("expired items swept a second", func(s sample) float64 { return float64(s.Expired) }))
 	add("Memory and disk", axis{figures.Memory.Format, 1024},
