@@ -16,6 +16,8 @@ import (
 	"github.com/keystress/keystress/harness/flink/internal/load"
 	"github.com/keystress/keystress/harness/internal/settings"
 	"github.com/keystress/keystress/internal/display"
+	"github.com/keystress/keystress/internal/eventtime"
+	"github.com/keystress/keystress/internal/figures"
 	"github.com/keystress/keystress/internal/scratch"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/loadgen"
@@ -167,12 +169,24 @@ func measure[K loadgen.Key](ctx context.Context, r *run, j load.Job, in load.Inp
 	result.Input, result.HotKeys, result.HotKeysSampled = described.Input, described.HotKeys, described.HotKeysSampled
 	result.SkippedRows = described.SkippedRows
 	result.Notes = append(result.Notes, described.Notes...)
+	if r.EventRate > 0 && !r.outcome.WallClock {
+		stampSizes(result.States, r.EventRate)
+	}
 	result.Checkpoints = r.outcome.Checkpoints
 	if result.Checkpoints != nil {
 		result.Witnesses["flink-checkpoint"] = int64(result.Checkpoints.Count)
 		result.Witnesses["flink-restore"] = r.outcome.Restores
 	}
 	return err
+}
+
+// stampSizes gives sizes the generated times of their events, which one subtask's clock only comes near.
+func stampSizes(states []figures.StateHistory, eventRate float64) {
+	for _, state := range states {
+		for i, size := range state.Sizes {
+			state.Sizes[i].Millis = eventtime.Schedule{PerSecond: eventRate}.At(size.Events)
+		}
+	}
 }
 
 // checkpointInterval is the job's own, or else the cluster's. A stock workload on this machine has

@@ -28,6 +28,8 @@ abstract class Census {
     static final class Amount {
         double items;
         double bytes;
+        /** Items that are still stored, and cost as much to count. */
+        double expired;
     }
 
     /** One state, or some timers, for which the type is null. */
@@ -73,23 +75,25 @@ abstract class Census {
         return (T) FieldUtils.readField(owner, name, true);
     }
 
-    /** Counts at least one key group, and goes on until System.nanoTime reaches a deadline. */
-    Report.Census take(long clock, long deadline) throws Exception {
+    /** Counts one key group after another, until it has seen enough items. */
+    Report.Census take(long clock, long enoughItems) throws Exception {
         Map<String, Table> tables = tables();
         int size = groups.getNumberOfKeyGroups();
         Map<String, Amount[]> fresh = new HashMap<>();
         timerTimes.clear();
         int counted = 0;
+        double items = 0;
         do {
             for (Map.Entry<String, Table> table : tables.entrySet()) {
                 long ttl = ttlOf(table.getKey());
                 long expired = ttl == 0 || clock < Long.MIN_VALUE + ttl ? Long.MIN_VALUE : clock - ttl;
-                fresh.computeIfAbsent(table.getKey(), name -> new Amount[size])[nextGroup] =
-                        table.getValue().counter().count(groups.getKeyGroupId(nextGroup), expired);
+                Amount amount = table.getValue().counter().count(groups.getKeyGroupId(nextGroup), expired);
+                fresh.computeIfAbsent(table.getKey(), name -> new Amount[size])[nextGroup] = amount;
+                items += amount.items + amount.expired;
             }
             nextGroup = (nextGroup + 1) % size;
             counted++;
-        } while (counted < size && System.nanoTime() - deadline < 0);
+        } while (counted < size && items < enoughItems);
 
         List<Report.State> states = new ArrayList<>();
         for (Map.Entry<String, Amount[]> state : fresh.entrySet()) {

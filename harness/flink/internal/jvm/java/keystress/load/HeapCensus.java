@@ -50,7 +50,9 @@ final class HeapCensus extends Census {
         int entries = 0;
         for (StateEntry<Object, Object, Object> entry : state.getMapForKeyGroup(group)) {
             Collection<?> items = itemsOf(state, entry.getState());
-            amount.items += expired == Long.MIN_VALUE ? items.size() : countLive(items, expired);
+            int live = expired == Long.MIN_VALUE ? items.size() : countLive(items, expired);
+            amount.items += live;
+            amount.expired += items.size() - live;
             if (entries++ < FIRST_WEIGHED || entries % THEN_ONE_IN == 0) {
                 weighed.items += items.size();
                 weighed.bytes += size(state.getKeySerializer(), entry.getKey())

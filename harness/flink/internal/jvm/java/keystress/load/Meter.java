@@ -31,10 +31,14 @@ public final class Meter implements Closeable {
 
     /** Reading the time costs as much as a cheap record does. */
     private static final int RECORDS_PER_LOOK = 16;
-    private static final long CENSUS_NANOS = 2_000_000;
-    private static final long LAST_CENSUS_NANOS = 10_000_000_000L;
-    /** So a census takes at most 2% of the subtask's time. */
-    private static final int WORK_PER_CENSUS = 50;
+    /** So many items give a census an error of about 1%. */
+    private static final long CENSUS_ITEMS = 10_000;
+    private static final long LAST_CENSUS_ITEMS = 10_000_000;
+    /** The next census comes once the subtask has worked so many times as long as the last one took. */
+    private static final int WORK_PER_CENSUS = 100;
+    /** It comes sooner if the records have grown by this factor, so that a slow machine shows the same curve. */
+    private static final double GROWTH_PER_CENSUS = 1.25;
+    private static final int RECORDS_OF_FIRST_CENSUS = 256;
     private static final Map<Link, CyclicBarrier> WEIGHINGS = new ConcurrentHashMap<>();
 
     private final Settings settings;
@@ -48,6 +52,7 @@ public final class Meter implements Closeable {
     private Reporter reporter;
     private long reportAt;
     private long censusAt;
+    private double censusAtRecords = RECORDS_OF_FIRST_CENSUS;
 
     Meter(Settings settings, AbstractStreamOperator<?> operator, EventClock clock) {
         this.settings = settings;
@@ -112,18 +117,21 @@ public final class Meter implements Closeable {
     void after() throws Exception {
         if (sums.records++ % RECORDS_PER_LOOK == 0) {
             sums.busyAt = System.nanoTime();
-            if (sums.busyAt - reportAt >= 0) {
-                reporter.send(report(sums.busyAt - censusAt >= 0 ? CENSUS_NANOS : 0));
+            if (sums.records >= censusAtRecords) {
+                reporter.send(report(CENSUS_ITEMS));
+            } else if (sums.busyAt - reportAt >= 0) {
+                reporter.send(report(sums.busyAt - censusAt >= 0 ? CENSUS_ITEMS : 0));
             }
         }
     }
 
-    /** Returns a report that has a census, if there is any time for one. */
-    private Report report(long censusNanos) throws Exception {
+    /** Returns a report with a census of some items, or none for 0. */
+    private Report report(long censusItems) throws Exception {
         Report.Census taken = null;
-        if (censusNanos > 0) {
+        if (censusItems > 0) {
             long start = System.nanoTime();
-            taken = census.take(now(), start + censusNanos);
+            taken = census.take(now(), censusItems);
+            censusAtRecords = Math.max(sums.records * GROWTH_PER_CENSUS, RECORDS_OF_FIRST_CENSUS);
             censusAt = start + WORK_PER_CENSUS * (System.nanoTime() - start);
         }
         Report report = sums.report();
@@ -152,7 +160,7 @@ public final class Meter implements Closeable {
             advanceTo(lastTime);
         }
         long liveHeap = settings.weighsHeap ? weighHeap() : 0;
-        Report report = report(LAST_CENSUS_NANOS);
+        Report report = report(LAST_CENSUS_ITEMS);
         report.liveHeapBytes = liveHeap;
         reporter.send(report);
     }

@@ -99,6 +99,7 @@ final class RocksDBCensus extends Census {
         int stampAt = type == StateDescriptor.Type.MAP ? 1 : 0;
         int live = expired == Long.MIN_VALUE || ByteBuffer.wrap(value).getLong(stampAt) > expired ? 1 : 0;
         amount.items += live;
+        amount.expired += 1 - live;
         return live;
     }
 
@@ -120,6 +121,7 @@ final class RocksDBCensus extends Census {
             live += element instanceof TtlValue<?> stamped && stamped.getLastAccessTimestamp() <= expired ? 0 : 1;
         }
         amount.items += live;
+        amount.expired += all - live;
         return (double) live / Math.max(all, 1);
     }
 }
