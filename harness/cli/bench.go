@@ -18,22 +18,22 @@ import (
 )
 
 type benchCommand struct {
-	Workload    []string         `group:"Matrix" placeholder:"NAME" help:"${workload_help}"`
+	Workload    []string         `group:"Matrix" placeholder:"NAME" long:"workload"`
 	Backend     []string         `group:"Matrix" default:"${backend}" help:"Any of: ${backends}."`
 	Skew        []float64        `group:"Matrix" default:"0.99" help:"Exponents of zipf, from 0 to 3."`
 	Parallelism []settings.Count `group:"Matrix" default:"2" help:"Numbers of subtasks."`
 	Checked     bool             `group:"Matrix" help:"Also time each cell with every read checked."`
-	Against     string           `group:"Matrix" enum:",flink" default:"" placeholder:"flink" help:"${against_help}"`
-	Repeats     settings.Count   `group:"Matrix" placeholder:"N" help:"${repeats_help}"`
+	Against     string           `group:"Matrix" enum:",flink" default:"" placeholder:"flink" long:"against"`
+	Repeats     settings.Count   `group:"Matrix" placeholder:"N" long:"repeats"`
 
-	Baseline   string         `group:"Gate" placeholder:"FILE" help:"${baseline_help}"`
-	MaxRepeats settings.Count `group:"Gate" placeholder:"N" help:"${max_repeats_help}"`
+	Baseline   string         `group:"Gate" placeholder:"FILE" long:"baseline"`
+	MaxRepeats settings.Count `group:"Gate" placeholder:"N" long:"max_repeats"`
 	gateFlags
 
 	settings.CommandFlags
 	loadedJarFlags
 	NoVerify bool              `group:"Checks" help:"Check nothing; only measure."`
-	Profile  settings.Profiles `group:"Output" placeholder:"KIND" help:"${profile_help}"`
+	Profile  settings.Profiles `group:"Output" placeholder:"KIND" long:"profile"`
 	outputFlags
 }
 

@@ -152,6 +152,12 @@ func (in *invocation) run(args []string) error {
 		args = []string{"version"}
 	}
 	args, in.jobArgs = cutJobArgs(args)
+	vars := kong.Vars{
+		"workload": in.defaultWorkload("clicks"), "crash_workload": in.defaultWorkload("visits"),
+		"workloads": names(in.workloads(), workloadName),
+		"backend":   in.Backends[0].Name, "backends": names(in.Backends, backendName),
+		"profiles": strings.Join(profiling.Kinds(), ", "),
+	}
 	helped := false
 	parser, err := kong.New(newCommands(),
 		kong.Name(in.Name),
@@ -160,13 +166,8 @@ func (in *invocation) run(args []string) error {
 		kong.Exit(func(int) { helped = true }),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.WithHyphenPrefixedParameters(true),
-		longHelp,
-		kong.Vars{
-			"workload": in.defaultWorkload("clicks"), "crash_workload": in.defaultWorkload("visits"),
-			"workloads": names(in.workloads(), workloadName),
-			"backend":   in.Backends[0].Name, "backends": names(in.Backends, backendName),
-			"profiles": strings.Join(profiling.Kinds(), ", "),
-		},
+		withLongHelp(vars),
+		vars,
 	)
 	if err != nil {
 		return err

@@ -13,18 +13,18 @@ import (
 
 // jarFlags name a Flink job, for every command that takes one.
 type jarFlags struct {
-	Jar          string   `group:"A Flink job" placeholder:"FILE" help:"${jar_help}"`
+	Jar          string   `group:"A Flink job" placeholder:"FILE" long:"jar"`
 	Class        string   `group:"A Flink job" placeholder:"NAME" help:"Its main class (default: the manifest's)."`
 	Classpath    []string `group:"A Flink job" placeholder:"PATH" sep:"none" help:"More jars, or folders of them."`
 	RunAsync     bool     `group:"A Flink job" help:"Run async I/O operators, with the network."`
 	AllowNetwork bool     `group:"A Flink job" help:"Let the job's main and functions use the network."`
-	JVMArg       []string `group:"A Flink job" name:"jvm-arg" placeholder:"ARG" sep:"none" help:"${jvm_arg_help}"`
+	JVMArg       []string `group:"A Flink job" name:"jvm-arg" placeholder:"ARG" sep:"none" long:"jvm_arg"`
 }
 
 // sampleFlags say how a job's sample is taken.
 type sampleFlags struct {
-	Operator string   `group:"A Flink job" placeholder:"NAME" help:"${operator_help}"`
-	IDs      []string `group:"A Flink job" name:"ids" placeholder:"FIELD" help:"${ids_help}"`
+	Operator string   `group:"A Flink job" placeholder:"NAME" long:"operator"`
+	IDs      []string `group:"A Flink job" name:"ids" placeholder:"FIELD" long:"ids"`
 }
 
 // checkedJarFlags are those of verify and replay.
@@ -36,10 +36,10 @@ type checkedJarFlags struct {
 
 // recordFlags say what a Flink job is checked on, and for. A saved finding holds them.
 type recordFlags struct {
-	Input []string `group:"A Flink job" placeholder:"[NAME=]FILE" sep:"none" help:"${input_help}"`
+	Input []string `group:"A Flink job" placeholder:"[NAME=]FILE" sep:"none" long:"input"`
 	sampleFlags
-	Lateness     settings.Duration `group:"A Flink job" placeholder:"TIME" help:"${lateness_help}"`
-	DrainsWithin settings.Duration `group:"A Flink job" placeholder:"TIME" help:"${drains_help}"`
+	Lateness     settings.Duration `group:"A Flink job" placeholder:"TIME" long:"lateness"`
+	DrainsWithin settings.Duration `group:"A Flink job" placeholder:"TIME" long:"drains"`
 }
 
 // loadedJarFlags are those of run and bench, whose --input is among the settings of a run.

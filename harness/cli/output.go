@@ -37,13 +37,13 @@ var majorVersion = regexp.MustCompile(`/v\d+$`)
 type resultFlags struct {
 	JSON    bool   `group:"Output" name:"json" help:"Write the result to standard output as one JSON object."`
 	Verbose bool   `group:"Output" short:"v" help:"Print every figure, check and witness."`
-	Out     string `group:"Output" placeholder:"DIR" help:"${out_help}"`
+	Out     string `group:"Output" placeholder:"DIR" long:"out"`
 }
 
 // outputFlags are for the commands that can find a failing case.
 type outputFlags struct {
 	resultFlags
-	CaseDir string `group:"Output" placeholder:"DIR" help:"${case_dir_help}"`
+	CaseDir string `group:"Output" placeholder:"DIR" long:"case_dir"`
 }
 
 // These folders take what must not be lost, when there is no --out.

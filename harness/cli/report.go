@@ -37,8 +37,8 @@ func (p percentage) String() string { return display.Percent(float64(p)) }
 // gateFlags say what counts as a regression.
 type gateFlags struct {
 	Threshold        percentage `group:"Gate" default:"10%" help:"The loss of throughput that is tolerated."`
-	MemoryThreshold  percentage `group:"Gate" placeholder:"PERCENT" help:"${memory_threshold_help}"`
-	LatencyThreshold percentage `group:"Gate" placeholder:"PERCENT" help:"${latency_threshold_help}"`
+	MemoryThreshold  percentage `group:"Gate" placeholder:"PERCENT" long:"memory_threshold"`
+	LatencyThreshold percentage `group:"Gate" placeholder:"PERCENT" long:"latency_threshold"`
 
 	AcceptChangedOutputs bool `group:"Gate" help:"Do not fail if the same work now gives other outputs."`
 }

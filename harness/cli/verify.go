@@ -39,7 +39,7 @@ func (f *caseFlags) run(in *invocation, command func(suite.Target) (*reports.Res
 
 type verifyCommand struct {
 	Seed   uint64            `default:"1" help:"The same seed gives the same cases."`
-	Budget settings.Duration `placeholder:"TIME" help:"${budget_help}"`
+	Budget settings.Duration `placeholder:"TIME" long:"budget"`
 	Cases  settings.Count    `placeholder:"N" help:"Stop after this many cases."`
 	Shard  campaign.Shard    `placeholder:"I/N" help:"Run part I of a campaign that is split into N parts."`
 	Only   string            `placeholder:"PROMISE" help:"Run only the cases aimed at one promise, such as loops."`
