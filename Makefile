@@ -48,7 +48,7 @@ score-sizing:
 	go test ./harness/internal/sizing -v -run Score -timeout 1h -score $(or $(SEED),2)
 
 realbugs:
-	go -C examples/stores run ./realbugs
+	go -C examples/stores run ./realbugs $(ARGS)
 
 # go test fuzzes one target at a time.
 fuzz:
@@ -68,4 +68,4 @@ dist:
 		cp -R README.md docs dist/$$name/ && tar -C dist -czf dist/$$name.tar.gz $$name && rm -r dist/$$name || exit; \
 	done
 
-include .ci/bench.mk .ci/flink.mk
+include .ci/bench.mk .ci/flink.mk .ci/valkey.mk

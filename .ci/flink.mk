@@ -5,9 +5,20 @@ FLINK_INSTALLED := $(CURDIR)/bin/flink/pyflink
 OLD_FLINK_VERSION := 1.20.1
 OLD_FLINK := $(CURDIR)/bin/flink-$(OLD_FLINK_VERSION)/pyflink
 
-# The first of these that is a program installs Flink. CONDA may name one, or a folder, as on GitHub's runners.
+# The first of these that is a program installs packages. CONDA may name one, or a folder, as on GitHub's runners.
 # The last two are set where the tool is a function of the user's shell.
 CONDA_CANDIDATES = "$(CONDA)" micromamba mamba conda "$(CONDA)/bin/conda" "$(MAMBA_EXE)" "$(CONDA_EXE)"
+
+# Installs the packages $(2), from conda-forge, in the folder $(1). Without a tool for that, it gives the advice $(3).
+define conda-create
+	@for candidate in $(CONDA_CANDIDATES); do \
+		tool=$$(command -v "$$candidate") && test -f "$$tool" && test -x "$$tool" || continue; \
+		set -x; \
+		exec "$$tool" create --yes --quiet --prefix "$(1)" --override-channels --channel conda-forge $(2); \
+	done; \
+	echo "this needs micromamba, mamba or conda; or $(3)" >&2; \
+	exit 1
+endef
 
 .PHONY: flink flink-1.20 test-flink test-flink-jobs lint-java
 
@@ -19,14 +30,7 @@ flink-1.20: $(OLD_FLINK)/lib/flink-dist-$(OLD_FLINK_VERSION).jar
 
 # The package holds Flink's own jars. Its dependencies are for Python, which is not needed.
 $(FLINK_INSTALLED)/lib/flink-dist-$(FLINK_VERSION).jar $(OLD_FLINK)/lib/flink-dist-$(OLD_FLINK_VERSION).jar:
-	@for candidate in $(CONDA_CANDIDATES); do \
-		tool=$$(command -v "$$candidate") && test -f "$$tool" && test -x "$$tool" || continue; \
-		set -x; \
-		exec "$$tool" create --yes --quiet --prefix "$(@D:/pyflink/lib=)" --override-channels --channel conda-forge \
-			--no-deps apache-flink-libraries=$(@F:flink-dist-%.jar=%); \
-	done; \
-	echo "make flink needs micromamba, mamba or conda; or unpack Flink yourself and set FLINK_HOME" >&2; \
-	exit 1
+	$(call conda-create,$(@D:/pyflink/lib=),--no-deps apache-flink-libraries=$(@F:flink-dist-%.jar=%),unpack Flink yourself and set FLINK_HOME)
 
 # The tests on real Flink, which fail here where they would otherwise skip.
 test-flink: lint-java

@@ -13,8 +13,10 @@ import (
 const bigCacheTTL = 5 * time.Second
 
 func openBigCache(string) (properties.Store, error) {
+	config := bigcache.DefaultConfig(bigCacheTTL) // it sweeps every second
+	config.Shards, config.MaxEntriesInWindow, config.Verbose = 16, 1000, false
 	//nolint:staticcheck // the first release has no other constructor, and realbugs builds against that too
-	cache, err := bigcache.NewBigCache(bigcache.Config{Shards: 16, LifeWindow: bigCacheTTL, CleanWindow: time.Second})
+	cache, err := bigcache.NewBigCache(config)
 	return properties.Store{
 		Set: func(key, value string, _ time.Duration) error { return cache.Set(key, []byte(value)) },
 		Get: func(key string) (string, bool, error) {

@@ -16,6 +16,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"time"
 )
@@ -24,9 +25,10 @@ const timeLimit = 30 * time.Second
 
 func main() {
 	seeds := flag.Int("runs", 10, "runs of each release, with seeds from 1")
+	only := flag.String("library", "", "the one library to measure, such as otter")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := table(ctx, os.Stdout, *seeds)
+	err := table(ctx, os.Stdout, *seeds, *only)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "realbugs:", err)
@@ -34,15 +36,19 @@ func main() {
 	}
 }
 
-func table(ctx context.Context, w io.Writer, seeds int) error {
+func table(ctx context.Context, w io.Writer, seeds int, only string) error {
 	if seeds < 1 {
 		return errors.New("-runs must be at least 1")
+	}
+	chosen := slices.DeleteFunc(slices.Clone(bugs), func(b bug) bool { return only != "" && b.library.name != only })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no library is called %q", only)
 	}
 	fmt.Fprintln(w, "| release | bug | finding | found | first seen, at worst | whole run, at worst | once fixed |")
 	fmt.Fprintln(w, "| --- | --- | --- | --- | --- | --- | --- |")
 	measured := map[release][]run{}
 	var misses []error
-	for _, b := range bugs {
+	for _, b := range chosen {
 		buggy, fixed := release{b.library, b.buggy}, release{b.library, b.fixed}
 		for _, r := range []release{buggy, fixed} {
 			if r.version == "" || measured[r] != nil {

@@ -12,7 +12,10 @@ import (
 
 // pauseScript stops its parent for some seconds. A stopped process cannot wake
 // itself, and this one outlives an interrupt to do it.
-const pauseScript = `trap '' INT TERM; kill -s STOP $PPID; sleep "$0"; kill -s CONT $PPID`
+const pauseScript = `trap '' INT TERM; sleep "$1"; kill -s STOP $PPID; sleep "$2"; kill -s CONT $PPID`
+
+// pauseDelay lets the process finish starting the script before it is stopped.
+const pauseDelay = 150 * time.Millisecond
 
 // CanPause reports whether this system can pause a process.
 func CanPause() bool {
@@ -26,15 +29,20 @@ func (c *client) pause(s scenario.Step) {
 	if !c.Traits.RealClock || !CanPause() {
 		c.end(outcome{err: fmt.Errorf("the case has a pause, which needs the real clock and a Unix shell")})
 	}
-	// On a single processor, the goroutine whose timer was the last to come due runs
-	// first. The sleep below ends just before the pause does, so as a rule that is this one.
+	// When a single processor wakes, it runs the goroutine of the last timer that came
+	// due, and then the others in their order. So an idle timer at the end of the pause,
+	// and short sleeps here, put this goroutine ahead of the janitor as a rule.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	shell := exec.Command("sh", "-c", pauseScript, fmt.Sprintf("%.3f", s.For.Seconds()))
-	wake := time.Now().Add(s.For)
+	seconds := func(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }
+	shell := exec.Command("sh", "-c", pauseScript, "pause", seconds(pauseDelay), seconds(s.For))
+	wake := time.Now().Add(pauseDelay + s.For)
+	time.AfterFunc(time.Until(wake), func() {})
 	err := shell.Start()
 	if err == nil {
 		c.record(&history.Call{Op: scenario.Pause}, func() error {
-			time.Sleep(time.Until(wake))
+			for time.Now().Before(wake) {
+				time.Sleep(time.Millisecond)
+			}
 			return nil
 		})
 		c.doAll(s.Inside)

@@ -162,6 +162,8 @@ func (h *checker) circumstance(w *write, read *Call) string {
 	const long = math.MaxInt32 * time.Millisecond
 	var history string
 	switch {
+	case read.Op != scenario.Get:
+		return "" // gets show each of them
 	case h.deadlineAt(w, read).touched:
 		return "touched"
 	case w.TTL > long:

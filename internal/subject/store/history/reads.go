@@ -24,7 +24,7 @@ func (h *checker) get(read *Call) {
 	wrong := wrongAnswer{promise: promise.Retention, detail: h.circumstance(w, read), read: read, key: w.Key, cause: w}
 	if h.reopenedSince(w) {
 		wrong.promise, wrong.detail = promise.Reopening, "lost"
-	} else if h.paused {
+	} else if h.paused && read.Op == scenario.Get {
 		wrong.detail = "after-pause"
 	}
 	h.report(wrong, "did not find %s, which was set at %v with a TTL of %v", scenario.Quote(w.Key), w.Start.Time, w.TTL)
@@ -132,7 +132,7 @@ func (h *checker) checkEntry(read *Call, e Entry) {
 		wrong.promise = promise.TTLVisibility
 		if h.reopenedSince(w) {
 			wrong.promise, wrong.detail = promise.Reopening, "expired"
-		} else if read.readsKey() {
+		} else {
 			wrong.detail = h.circumstance(w, read)
 		}
 		h.report(wrong, "gave %s, which had to be gone after %v", read.show(e), h.deadlineAt(w, read).goneAfter)

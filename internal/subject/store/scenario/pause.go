@@ -1,12 +1,12 @@
 package scenario
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // longestPause bounds the real time that a case takes from a test on the fake clock.
 const longestPause = 3 * time.Second
+
+// shortSleep gives a late janitor time to do its harm.
+var shortSleep = Step{Op: Sleep, For: 50 * time.Millisecond}
 
 // pause outlasts some of the janitor's periods, and then runs steps ahead of it.
 func (g *generator) pause(periods time.Duration, first ...Step) Step {
@@ -16,15 +16,10 @@ func (g *generator) pause(periods time.Duration, first ...Step) Step {
 	return Step{Op: Pause, For: length + 100*time.Millisecond, Inside: first}
 }
 
-// afterJanitor gives a late janitor time to do its harm, and looks.
-func (g *generator) afterJanitor() []Step {
-	return []Step{{Op: Sleep, For: 30 * time.Millisecond}, g.onAll(Step{Op: Get})}
-}
-
 // writeAheadOfJanitor gives a late janitor nothing but entries that are younger than its tick.
 func (g *generator) writeAheadOfJanitor() []Step {
 	fresh := g.onAll(Step{Op: Set, TTL: g.allowed(pick[time.Duration](g, 5, 10, 1000) * g.Pace())})
-	return append([]Step{g.pause(1, fresh)}, g.afterJanitor()...)
+	return []Step{g.pause(1, fresh), shortSleep}
 }
 
 // missSweeps lets entries expire all through a pause. The janitor must make up for
@@ -37,7 +32,6 @@ func (g *generator) missSweeps() []Step {
 	for _, ttl := range []time.Duration{pause.For * 9 / 10, pause.For / 2, pause.For / 10} {
 		steps = append(steps, g.onSome(Step{Op: Set, TTL: g.allowed(ttl)}))
 	}
-	// No read comes before the count, since a read may free what it finds expired.
-	idle := []Step{{Op: Sleep, For: g.Lateness() + g.ReclaimWithin}, {Op: Held}}
-	return slices.Concat(steps, []Step{pause}, idle, g.afterJanitor())
+	// The audit that follows counts before it reads, since a read may free what has expired.
+	return append(steps, pause, shortSleep, Step{Op: Sleep, For: g.Lateness() + g.ReclaimWithin})
 }
