@@ -114,10 +114,10 @@ var statements = map[Promise]string{
 	OperatorsChecked: "Every operator was run, and was given the occasion to break each of its promises.",
 
 	Deletion:    "A deleted value never returns.",
-	LatestWrite: "An overwritten value never returns.",
+	LatestWrite: "An overwritten value never returns, and no update is lost.",
 	Retention:   "A value is found until it expires, whatever cleanup does meanwhile.",
-	Scans: "A scan gives each live entry that is not written meanwhile exactly once, whatever " +
-		"runs beside it.",
+	Scans: "A scan gives each key that is live throughout, and only once unless it is written meanwhile, " +
+		"whatever runs beside it.",
 	Reclaiming: "Expired and deleted entries are let go within the declared time, without being read.",
 	Reopening:  "Values and their deadlines are the same after the store is closed and opened again.",
 	NoError:    "No valid call returns an error.",

@@ -201,3 +201,13 @@ func TestACountOfOthersKeysIsRefused(t *testing.T) {
 		t.Errorf("got error %v", err)
 	}
 }
+
+func TestAServerThatIsDownIsAnError(t *testing.T) {
+	store, _ := sharedFolder(t)
+	store.Get = func(string) (string, bool, error) { return "", false, &net.OpError{Op: "dial", Err: io.EOF} }
+	open := func(string) (drive.Store, error) { return store, nil }
+	_, err := judge(t, subjectOn(t, open, scenario.Traits{RealClock: true}), 1)
+	if err == nil || !strings.Contains(err.Error(), "cannot be reached") {
+		t.Errorf("got error %v", err)
+	}
+}

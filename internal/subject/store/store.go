@@ -166,12 +166,11 @@ func (s *Subject) runShared(ctx context.Context, c scenario.Case) (drive.Result,
 	task.OnlyRemove = true
 	removal, removalErr := s.Execute(context.WithoutCancel(ctx), task)
 	if removalErr != nil || !removal.Removed {
-		name := &verdict.Violation{Promise: promise.NoError, Situation: string(scenario.Remove)}
-		name.Problem = fmt.Sprintf("keys that start with %q may be left in the store", task.Prefix)
-		result.Violations = slices.DeleteFunc(result.Violations, func(v *verdict.Violation) bool {
-			return v.Name() == name.Name()
-		})
-		result.Violations = append(result.Violations, name)
+		left := &verdict.Violation{
+			Promise: promise.NoError, Situation: "keys-left",
+			Problem: fmt.Sprintf("keys that start with %q could not be deleted, and may be left in the store", task.Prefix),
+		}
+		result.Violations = append(result.Violations, left)
 	}
 	return result, err
 }

@@ -48,8 +48,9 @@ func (c *client) record(call *history.Call, invoke func() error) {
 	c.log = append(c.log, call)
 	defer func() {
 		if cause := recover(); cause != nil {
-			failure := fmt.Sprintf("panic: %q", fmt.Sprint(cause))
-			c.end(outcome{violation: c.failed(call, promise.NoPanic, failure, storeFrames(string(debug.Stack())))})
+			call.Failure = fmt.Sprintf("panic: %q", fmt.Sprint(cause))
+			call.End = c.moment()
+			c.end(outcome{violation: c.failed(call, promise.NoPanic, storeFrames(string(debug.Stack())))})
 		}
 	}()
 	err := invoke()
@@ -63,28 +64,27 @@ func (c *client) record(call *history.Call, invoke func() error) {
 // recordError ends a run on the fake clock. A server fails a call now and then, so
 // there the run goes on, with the call's outcome unknown.
 func (c *client) recordError(call *history.Call, err error) {
-	violation := c.failed(call, promise.NoError, fmt.Sprintf("error: %q", err), "")
+	call.Failure = fmt.Sprintf("error: %q", err)
 	if c.Prefix == "" || call.Op == scenario.Open {
-		c.end(outcome{violation: violation})
+		c.end(outcome{violation: c.failed(call, promise.NoError, "")})
 	}
 	call.Found = false
 	if call.Key != "" || call.Op == scenario.Settle {
 		call.End = history.Never
 	}
-	c.note(func(result *Result) {
-		known := func(v *verdict.Violation) bool { return v.Name() == violation.Name() }
-		if !isTransient(err) && !slices.ContainsFunc(result.Violations, known) {
-			result.Violations = append(result.Violations, violation)
-		}
-	})
+	if isTransient(err) {
+		return
+	}
+	if _, known := c.failedBefore.LoadOrStore(call.Situation(), true); !known {
+		violation := c.failed(call, promise.NoError, "")
+		c.note(func(result *Result) { result.Violations = append(result.Violations, violation) })
+	}
 }
 
-func (c *client) failed(call *history.Call, broken promise.Promise, failure, stack string) *verdict.Violation {
-	call.Failure = failure
-	call.End = c.moment()
+func (c *client) failed(call *history.Call, broken promise.Promise, stack string) *verdict.Violation {
 	return &verdict.Violation{
 		Promise: broken, Situation: call.Situation(), Detail: stack, Timeline: c.timeline(c.log...),
-		Problem: fmt.Sprintf("at %v, %s ended in %s", c.now(), call.Op, failure),
+		Problem: fmt.Sprintf("at %v, %s ended in %s", c.now(), call.Op, call.Failure),
 	}
 }
 

@@ -120,6 +120,8 @@ type caseRun struct {
 	// probing asks the watcher to look at a probe's calls, and probed says that it has.
 	probing chan struct{}
 	probed  atomic.Bool
+	// failedBefore holds the situations in which a call has returned an error.
+	failedBefore sync.Map
 	// outOfPatience is set once the store has held too much for too long.
 	outOfPatience bool
 

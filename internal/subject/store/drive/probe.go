@@ -14,10 +14,13 @@ import (
 // UseRealClock is the advice for a store that cannot follow the fake clock.
 const UseRealClock = "declare the trait RealClock"
 
+const probeKey = "keystressprobe"
+
 // probe reads one key again and again while the watcher looks at what the calls
 // wait for. It must find a server before any case writes to it.
 func (c *client) probe() {
 	if c.Traits.RealClock {
+		c.checkReachable()
 		return
 	}
 	c.probing <- struct{}{}
@@ -25,7 +28,7 @@ func (c *client) probe() {
 	c.record(call, func() error {
 		// On the fake clock, a Get that sleeps would go on for hours before the watcher is done.
 		for began := c.now(); !c.probed.Load() && c.now()-began < time.Minute; runtime.Gosched() {
-			if _, _, err := c.store.Get("keystressprobe"); err != nil {
+			if _, _, err := c.store.Get(probeKey); err != nil {
 				return err
 			}
 			c.progress()
@@ -35,6 +38,20 @@ func (c *client) probe() {
 	began := c.now()
 	c.callIfOffered(scenario.Settle, c.store.Settle)
 	c.note(func(result *Result) { result.NeedsFakeClock = c.now() > began })
+}
+
+// checkReachable ends the test if no call gets through, since each case would take that for bad luck.
+func (c *client) checkReachable() {
+	c.record(&history.Call{Op: scenario.Probe}, func() error {
+		err := retry(func() error {
+			_, _, err := c.store.Get(probeKey)
+			return err
+		})
+		if isTransient(err) {
+			c.end(outcome{err: fmt.Errorf("the store cannot be reached: %w", err)})
+		}
+		return err
+	})
 }
 
 // findSocket samples the goroutines while a probe runs. A call to a server spends

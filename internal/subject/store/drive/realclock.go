@@ -79,6 +79,16 @@ func isTransient(err error) bool {
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
+// retry makes a call until it succeeds, a few times at most.
+func retry(call func() error) error {
+	const tries = 8
+	err := call()
+	for try := 1; try < tries && err != nil; try++ {
+		err = call()
+	}
+	return err
+}
+
 // heldPatiently counts again while the count is too high, since no janitor is on time on a busy machine.
 func (c *client) heldPatiently(call *history.Call) error {
 	c.mu.Lock()
@@ -119,28 +129,18 @@ func (c *client) awaitEvictions() {
 	}
 }
 
-// removeKeys deletes every key that the case may have written.
+// removeKeys deletes every key that the case may have written. If it cannot, the parent tries again.
 func (c *client) removeKeys() {
-	const tries = 5
-	removed := false
-	c.record(&history.Call{Op: scenario.Remove}, func() (err error) {
-		for _, key := range c.Case.WrittenKeys() {
-			err = c.store.Delete(key)
-			for try := 1; try < tries && err != nil; try++ {
-				err = c.store.Delete(key)
-			}
-			if err != nil {
-				return err
-			}
-			c.progress()
-		}
-		if c.store.Settle != nil {
-			err = c.store.Settle()
-		}
-		removed = err == nil
-		return err
+	remove := func(key string) error {
+		defer c.progress()
+		return retry(func() error { return c.store.Delete(key) })
+	}
+	c.record(&history.Call{Op: scenario.Remove}, func() error {
+		failed := slices.ContainsFunc(c.Case.WrittenKeys(), func(key string) bool { return remove(key) != nil })
+		removed := !failed && (c.store.Settle == nil || c.store.Settle() == nil)
+		c.note(func(result *Result) { result.Removed = removed })
+		return nil
 	})
-	c.note(func(result *Result) { result.Removed = removed })
 }
 
 // isHarness is true for a goroutine of this package, or of package testing.

@@ -194,7 +194,7 @@ func Timeline(calls []*Call, relevant ...*Call) []reports.Moment {
 		switch {
 		case i == len(calls)-1 || slices.Contains(relevant, c):
 			return verdict.Final
-		case c.Op == scenario.Open || c.Op == scenario.Compact:
+		case c.Op == scenario.Open || c.Op == scenario.Compact || c.Op == scenario.Pause:
 			return verdict.Decisive
 		case slices.ContainsFunc(relevant, func(r *Call) bool { return r != nil && r.Key == c.Key }):
 			return verdict.SameKey

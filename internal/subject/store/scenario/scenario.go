@@ -71,7 +71,7 @@ const (
 	// Pause stops the whole process for the time For. Inside then runs ahead of the
 	// janitor, which has become late.
 	Pause Op = "pause"
-	// Probe finds out whether the store can run on the fake clock. It writes nothing.
+	// Probe finds out whether the store can be run on its clock. It writes nothing.
 	Probe Op = "probe"
 	// Together runs each of Workers on a goroutine of its own.
 	Together Op = "together"
