@@ -98,5 +98,6 @@ func (t *table) close() error {
 }
 
 func TestSQLTable(t *testing.T) {
-	properties.TestStore(t, openTable, properties.StoreTraits{RealClock: true, Durable: true, ReclaimWithin: sweepEvery})
+	properties.TestStore(t, openTable,
+		properties.StoreTraits{RealClock: true, Durable: true, ReclaimWithin: sweepEvery})
 }

@@ -160,7 +160,9 @@ var scansTwice = variant{wrap: func(s *drive.Store, inner drive.Store, _ *toysto
 // scanSkipsOverwritten takes an entry that has been replaced for one that is gone.
 var scanSkipsOverwritten = variant{wrap: func(s *drive.Store, inner drive.Store, toy *toystore.Store) {
 	s.Scan = func(visit func(key, value string) bool) error {
-		return inner.Scan(func(key, value string) bool { return toy.Snapshot()[key].Value != value || visit(key, value) })
+		return inner.Scan(func(key, value string) bool {
+			return toy.Snapshot()[key].Value != value || visit(key, value)
+		})
 	}
 }}
 
@@ -319,7 +321,9 @@ var faults = []struct {
 		variant{wrap: func(s *drive.Store, inner drive.Store, toy *toystore.Store) {
 			evicts(true).wrap(s, inner, toy)
 			onEvict := s.OnEvict
-			s.OnEvict = func(evicted func(key, value string)) { onEvict(func(_, value string) { evicted("k0", value) }) }
+			s.OnEvict = func(evicted func(key, value string)) {
+				onEvict(func(_, value string) { evicted("k0", value) })
+			}
 		}}},
 	{"a touch does nothing", "retention/get/touched", withExtras(func(s *drive.Store, _ *toystore.Store) {
 		s.Touch = func(string, time.Duration) error { return nil }
@@ -330,7 +334,7 @@ var faults = []struct {
 			return errors.Join(err, s.Set(key, change(old, found), ttl))
 		}
 	})},
-	{"a load takes an expired value", "ttl-visibility/get-or-load", withExtras(func(s *drive.Store, toy *toystore.Store) {
+	{"a load ignores expiry", "ttl-visibility/get-or-load", withExtras(func(s *drive.Store, toy *toystore.Store) {
 		getOrLoad := s.GetOrLoad
 		s.GetOrLoad = func(key string, ttl time.Duration, load func() string) (string, error) {
 			if item, ok := toy.Snapshot()[key]; ok {

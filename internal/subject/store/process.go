@@ -42,7 +42,10 @@ func (t TestCall) Serve(ctx context.Context, config drive.Config) (bool, error) 
 		return true, err
 	}
 	// More threads than cores make the system interrupt calls halfway.
-	runtime.GOMAXPROCS(max(4, runtime.GOMAXPROCS(0)))
+	// With dozens of processes side by side, it does that anyway.
+	if task.Prefix == "" {
+		runtime.GOMAXPROCS(max(4, runtime.GOMAXPROCS(0)))
+	}
 	result, err := drive.Run(ctx, config, task, dir)
 	reply := message{Result: result}
 	if err != nil {

@@ -83,7 +83,8 @@ func TestAPauseMakesTheJanitorLate(t *testing.T) {
 
 func TestAnAdapterThatNeedsTheBubbleIsNotBlamedForAPause(t *testing.T) {
 	waits := onDelete(func(*toystore.Store) { synctest.Wait() })
-	if found, _ := run(t, subjectOn(t, waits.open, scenario.Traits{}), scenario.Step{Op: scenario.Delete}); found != nil {
+	found, _ := run(t, subjectOn(t, waits.open, scenario.Traits{}), scenario.Step{Op: scenario.Delete})
+	if found != nil {
 		t.Errorf("found %v", found)
 	}
 }
@@ -163,6 +164,9 @@ func TestASharedStoreIsLeftAsItWas(t *testing.T) {
 			s.Set = func(key, value string, ttl time.Duration) error { return errors.Join(set(key, value, ttl), err) }
 		}
 	}
+	onCompact := func(do func()) func(*drive.Store) {
+		return func(s *drive.Store) { s.Compact = func() error { do(); return nil } }
+	}
 	for name, test := range map[string]struct {
 		change func(*drive.Store)
 		want   []string
@@ -170,8 +174,8 @@ func TestASharedStoreIsLeftAsItWas(t *testing.T) {
 		"honest":         {func(*drive.Store) {}, nil},
 		"sets time out":  {failing(os.ErrDeadlineExceeded), nil},
 		"sets fail":      {failing(errors.New("planted")), []string{"no-error/set"}},
-		"a call panics":  {func(s *drive.Store) { s.Compact = func() error { panic("planted") } }, []string{"no-panic/compact"}},
-		"the store dies": {func(s *drive.Store) { s.Compact = func() error { os.Exit(3); return nil } }, []string{"no-panic/process"}},
+		"a call panics":  {onCompact(func() { panic("planted") }), []string{"no-panic/compact"}},
+		"the store dies": {onCompact(func() { os.Exit(3) }), []string{"no-panic/process"}},
 		"close leaks": {
 			func(s *drive.Store) { s.Close = func() error { go func() { select {} }(); return nil } },
 			[]string{"no-leak/close"},
@@ -182,7 +186,8 @@ func TestASharedStoreIsLeftAsItWas(t *testing.T) {
 			test.change(&store)
 			s := subjectOn(t, func(string) (drive.Store, error) { return store, nil }, scenario.Traits{RealClock: true})
 			s.probed = &drive.Result{}
-			found, _ := run(t, s, scenario.Step{Op: scenario.Set, More: 3, TTL: time.Hour}, scenario.Step{Op: scenario.Keys},
+			found, _ := run(t, s,
+				scenario.Step{Op: scenario.Set, More: 3, TTL: time.Hour}, scenario.Step{Op: scenario.Keys},
 				scenario.Step{Op: scenario.Get, More: 3}, scenario.Step{Op: scenario.Compact})
 			theirs, _, _ := store.Get("k0")
 			if !slices.Equal(found, test.want) || len(files()) != 1 || theirs != "theirs" {

@@ -75,7 +75,8 @@ func (s *Subject) Promises() []reports.Promise {
 	return []reports.Promise{
 		verdict.Row(promise.Isolation, history.ValueTraced),
 		verdict.Row(promise.Deletion, history.ReadAfterDelete),
-		verdict.Row(promise.LatestWrite, append(when(offers.Update, history.ValueUpdated), history.ReadAfterOverwrite)...),
+		verdict.Row(promise.LatestWrite,
+			append(when(offers.Update, history.ValueUpdated), history.ReadAfterOverwrite)...),
 		verdict.Row(promise.TTLVisibility, append(when(exact, history.ReadJustExpired), history.ReadExpired)...),
 		retention, scans, reclaiming, reopening,
 		verdict.Row(promise.NoError, history.CallReturned),
@@ -168,7 +169,7 @@ func (s *Subject) runShared(ctx context.Context, c scenario.Case) (drive.Result,
 	if removalErr != nil || !removal.Removed {
 		left := &verdict.Violation{
 			Promise: promise.NoError, Situation: "keys-left",
-			Problem: fmt.Sprintf("keys that start with %q could not be deleted, and may be left in the store", task.Prefix),
+			Problem: fmt.Sprintf("keys that start with %q could not be deleted from the store", task.Prefix),
 		}
 		result.Violations = append(result.Violations, left)
 	}

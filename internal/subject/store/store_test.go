@@ -104,16 +104,16 @@ func TestHonestStoresPass(t *testing.T) {
 		variant
 		declare func(*scenario.Traits)
 	}{
-		"exact":                  {variant{}, func(*scenario.Traits) {}},
-		"touching":               {touchOnGet, func(tr *scenario.Traits) { tr.TouchOnGet = true }},
-		"lingering":              {expiresOnlyBySweep, func(tr *scenario.Traits) { tr.Linger = toystore.SweepEvery }},
-		"evicting":               {evictsOnSweep, func(tr *scenario.Traits) { tr.Evicts = true }},
-		"telling of evictions":   {evicts(true), func(tr *scenario.Traits) { tr.Evicts = true }},
-		"touch, update and load": {withExtras(func(*drive.Store, *toystore.Store) {}), func(*scenario.Traits) {}},
-		"keeping deadlines":      {keepsDeadline(false), func(tr *scenario.Traits) { tr.OverwriteKeepsDeadline = true }},
-		"repeating":              {scansTwice, func(tr *scenario.Traits) { tr.ScanRepeats = true }},
-		"settling":               {writesLater, func(*scenario.Traits) {}},
-		"plain keys":             {withKey(strings.ToLower), func(tr *scenario.Traits) { tr.PlainKeys, tr.MaxKeys = true, 5 }},
+		"exact":      {variant{}, func(*scenario.Traits) {}},
+		"touching":   {touchOnGet, func(tr *scenario.Traits) { tr.TouchOnGet = true }},
+		"lingering":  {expiresOnlyBySweep, func(tr *scenario.Traits) { tr.Linger = toystore.SweepEvery }},
+		"evicting":   {evictsOnSweep, func(tr *scenario.Traits) { tr.Evicts = true }},
+		"telling":    {evicts(true), func(tr *scenario.Traits) { tr.Evicts = true }},
+		"updating":   {withExtras(func(*drive.Store, *toystore.Store) {}), func(*scenario.Traits) {}},
+		"keeping":    {keepsDeadline(false), func(tr *scenario.Traits) { tr.OverwriteKeepsDeadline = true }},
+		"repeating":  {scansTwice, func(tr *scenario.Traits) { tr.ScanRepeats = true }},
+		"settling":   {writesLater, func(*scenario.Traits) {}},
+		"plain keys": {withKey(strings.ToLower), func(tr *scenario.Traits) { tr.PlainKeys, tr.MaxKeys = true, 5 }},
 		"one TTL": {
 			withTTL(func(time.Duration) time.Duration { return 3 * time.Second }),
 			func(tr *scenario.Traits) { tr.FixedTTL, tr.ZeroTTLKeeps = 3*time.Second, false },

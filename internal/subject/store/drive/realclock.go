@@ -14,13 +14,15 @@ import (
 	"github.com/keystress/keystress/internal/subject/store/scenario"
 )
 
-// On the real clock, waits are counted in polls. So time in which this process does not
-// run, for a pause or on a busy machine, is not held against the store.
+// These waits are counted in polls. So time in which this process does not run, for a
+// pause or on a busy machine, is not held against the store.
 const (
-	// hangPolls may pass with no call returning, besides those in which the case sleeps.
-	hangPolls = 2000
-	// reclaimPolls is how long a janitor may be behind with its work.
-	reclaimPolls = 500
+	// hangLimit may pass with no call returning, besides the time that the case sleeps.
+	hangLimit = 20 * time.Second
+	// reclaimLimit is how long a janitor may be behind with its work.
+	reclaimLimit = 5 * time.Second
+	// slowPoll is for when no verdict needs stalls measured. Dozens of processes poll at once.
+	slowPoll = 200 * time.Millisecond
 )
 
 // runOnRealClock starts the case, and waits for it to end or to hang.
@@ -39,32 +41,36 @@ func (r *caseRun) runOnRealClock(ctx context.Context) outcome {
 		r.end(outcome{violation: leak(isStores, time.Sleep, 0, wait/100, wait/10, wait, wait), closed: true})
 	}()
 
-	ticker := time.NewTicker(pollEvery)
+	every := slowPoll
+	if r.Traits.Resolution+r.Traits.Linger > 0 {
+		every = min(max(r.Traits.Lateness()/20, pollEvery), slowPoll)
+	}
+	ticker := time.NewTicker(every)
 	defer ticker.Stop()
-	patience := hangPolls + int(r.Case.RealTime/pollEvery)
+	patience := int((hangLimit + r.Case.RealTime) / every)
 	var progress int64
 	for still, awake := 0, r.now(); still < patience; still++ {
 		select {
 		case end := <-r.ended:
-			r.noteStall(awake)
+			r.noteStall(awake, every)
 			return end
 		case <-ctx.Done():
 			return outcome{err: ctx.Err()}
 		case <-ticker.C:
 		}
-		awake = r.noteStall(awake)
+		awake = r.noteStall(awake, every)
 		if n := r.returns(); n != progress {
 			progress, still = n, 0
 		}
 	}
 	inCall := slices.DeleteFunc(goroutines(), func(g goroutine) bool { return !g.inStore() })
-	return r.hang("deadlock", fmt.Sprintf("no call returned in %v", hangPolls*pollEvery), inCall)
+	return r.hang("deadlock", fmt.Sprintf("no call returned in %v", hangLimit), inCall)
 }
 
 // noteStall records the time since the watcher was last awake, if it is well over a poll, and returns the time.
-func (r *caseRun) noteStall(awake time.Duration) time.Duration {
+func (r *caseRun) noteStall(awake, poll time.Duration) time.Duration {
 	now := r.now()
-	if now-awake > 2*pollEvery {
+	if now-awake > 2*poll {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.stalls = append(r.stalls, history.Stall{From: awake, To: now})
@@ -94,15 +100,14 @@ func (c *client) heldPatiently(call *history.Call) error {
 	c.mu.Lock()
 	calls := slices.Concat(c.calls, c.log)
 	c.mu.Unlock()
-	const pollsApart = 5
-	for polls := 0; polls < reclaimPolls; polls += pollsApart {
+	for range reclaimLimit / slowPoll {
 		var err error
 		call.Held, err = c.store.Held()
 		call.End = c.moment()
 		if err != nil || !history.Overdue(c.Traits, calls, call) {
 			return err
 		}
-		time.Sleep(pollsApart * pollEvery)
+		time.Sleep(slowPoll)
 	}
 	c.outOfPatience = true
 	return nil

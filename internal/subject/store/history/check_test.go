@@ -23,6 +23,7 @@ func TestCheck(t *testing.T) {
 	remove := Call{Op: scenario.Delete, Key: "k"}
 	emptyScan := Call{Op: scenario.Scan}
 	touch := Call{Op: scenario.Touch, Key: "k", TTL: 100}
+	evicted := Call{Op: scenario.Evicted, Entry: Entry{"k", "old"}}
 	keeps := scenario.Traits{OverwriteKeepsDeadline: true}
 	update := func(start, end int64, old, value string) []*Call {
 		read := during(start, end, 0, Call{Op: scenario.Update, Entry: Entry{"k", old}, Found: true})
@@ -77,7 +78,8 @@ func TestCheck(t *testing.T) {
 		},
 		{
 			name: "not renewed", traits: scenario.Traits{TouchOnGet: true},
-			after: []*Call{during(3, 4, 9, hit("old")), during(5, 6, 18, miss)}, want: []string{"retention/get/new-key"},
+			after: []*Call{during(3, 4, 9, hit("old")), during(5, 6, 18, miss)},
+			want:  []string{"retention/get/new-key"},
 		},
 		{
 			name: "scan misses a key", after: []*Call{during(3, 4, 0, emptyScan), during(5, 6, 0, hit("old"))},
@@ -103,14 +105,18 @@ func TestCheck(t *testing.T) {
 		{name: "deadline kept", traits: keeps, after: []*Call{during(3, 4, 9, set("new")), during(5, 6, 11, miss)}},
 		{
 			name: "deadline kept but early", traits: keeps,
-			after: []*Call{during(3, 4, 5, set("new")), during(5, 6, 9, miss)}, want: []string{"retention/get/overwrite"},
+			after: []*Call{during(3, 4, 5, set("new")), during(5, 6, 9, miss)},
+			want:  []string{"retention/get/overwrite"},
 		},
 		{
 			name: "passed deadline kept", traits: keeps,
 			after: []*Call{during(3, 4, 11, set("new")), during(5, 6, 12, miss)},
 			want:  []string{"retention/get/over-expired"},
 		},
-		{name: "touched", after: []*Call{during(3, 4, 9, touch), during(5, 6, 108, hit("old")), during(7, 8, 110, miss)}},
+		{
+			name:  "touched",
+			after: []*Call{during(3, 4, 9, touch), during(5, 6, 108, hit("old")), during(7, 8, 110, miss)},
+		},
 		{
 			name: "touch ignored", after: []*Call{during(3, 4, 9, touch), during(5, 6, 11, miss)},
 			want: []string{"retention/get/touched"},
@@ -139,12 +145,13 @@ func TestCheck(t *testing.T) {
 		},
 		{
 			name:  "eviction told late",
-			after: []*Call{during(3, 4, 0, miss), during(5, 5, 0, Call{Op: scenario.Evicted, Entry: Entry{"k", "old"}})},
+			after: []*Call{during(3, 4, 0, miss), during(5, 5, 0, evicted)},
 		},
 		{
 			name: "failed set takes effect late",
 			after: []*Call{
-				failed(set("late")), during(4, 5, 0, hit("old")), during(6, 7, 0, remove), during(8, 9, 50, hit("late")),
+				failed(set("late")), during(4, 5, 0, hit("old")), during(6, 7, 0, remove),
+				during(8, 9, 50, hit("late")),
 			},
 		},
 		{name: "failed delete", after: []*Call{failed(remove), during(4, 5, 0, hit("old")), during(6, 7, 0, miss)}},

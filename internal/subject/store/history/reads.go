@@ -72,11 +72,12 @@ func (h *checker) checkAtomicity(read *Call) {
 	if w == nil {
 		return
 	}
+	wrong := wrongAnswer{promise: promise.LatestWrite, situation: "lost-update", read: read, key: w.Key}
 	if read.Op == scenario.Update {
 		h.witnessIf(read.Worker > 0, ValueUpdated)
 		if w.update != nil {
-			h.report(wrongAnswer{promise: promise.LatestWrite, situation: lostUpdate, read: read, key: w.Key, proof: w.update},
-				"replaced %s, which another update replaced too", read.show(read.Entry))
+			wrong.proof = w.update
+			h.report(wrong, "replaced %s, which another update replaced too", read.show(read.Entry))
 		}
 		w.update = read
 	}
@@ -90,14 +91,12 @@ func (h *checker) checkAtomicity(read *Call) {
 			return
 		}
 		if between != w && between.doneBefore(read) {
-			h.report(wrongAnswer{promise: promise.LatestWrite, situation: lostUpdate, read: read, key: w.Key, cause: between},
-				"gave %s, so the update that made it of %s passed over a %s", read.show(read.Entry),
+			wrong.cause = between
+			h.report(wrong, "gave %s, so the update that made it of %s passed over a %s", read.show(read.Entry),
 				scenario.Quote(w.Read.Value), between.Op)
 		}
 	}
 }
-
-const lostUpdate = "lost-update"
 
 // eviction judges what the store says that it has dropped.
 func (h *checker) eviction(call *Call) {
