@@ -93,7 +93,8 @@ func (h Hazard) Meaning() string { return table[h].meaning }
 func Describe(list ...Hazard) []reports.Hazard {
 	var described []reports.Hazard
 	for _, h := range list {
-		described = append(described, reports.Hazard{Name: h.String(), Meaning: h.Meaning(), Optional: h >= LargestValue})
+		optional := h >= LargestValue
+		described = append(described, reports.Hazard{Name: h.String(), Meaning: h.Meaning(), Optional: optional})
 	}
 	return described
 }

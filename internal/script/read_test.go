@@ -107,7 +107,8 @@ func TestStepsWithSeries(t *testing.T) {
 	var got []string
 	for record := range c.Records(0, 3) {
 		err := record.Execute(c, func(call script.Call) (script.Answer, error) {
-			got = append(got, fmt.Sprintf("%d %s %s %+q %v", c.At(record), c.Key(record), call.Op, call.Field, call.Values))
+			line := fmt.Sprintf("%d %s %s %+q %v", c.At(record), c.Key(record), call.Op, call.Field, call.Values)
+			got = append(got, line)
 			return script.Answer{}, nil
 		}, nil)
 		if err != nil || c.RecordAt(c.Position(record.Step)+int64(record.N)) != record {
@@ -179,8 +180,8 @@ func TestLimitsOnWhatACaseExpandsTo(t *testing.T) {
 		{step(`"state": "v", "op": "set", "value": 1, "times": 100000`), written},
 		{step(`"keys": {"count": 2000}, "state": "v", "op": "set", "value": 1`), held},
 		{step(`"keys": {"count": 9}, "state": "small", "op": "fill", "count": 200`) + "," +
-			step(`"keys": {"count": 8}, "state": "small", "op": "entries", "body": [{"state": "l", "op": "add", "value": 1}]`),
-			held},
+			step(`"keys": {"count": 8}, "state": "small", "op": "entries",
+				"body": [{"state": "l", "op": "add", "value": 1}]`), held},
 
 		{fill + "," + fill, legal},
 		{step(`"state": "small", "op": "fill", "count": 10000000`), legal},

@@ -104,7 +104,7 @@ func TestCasesAndSimplerOnesCanBeSaved(t *testing.T) {
 		if err == nil {
 			err = script.Write(&second, read[0])
 		}
-		if err != nil || first.Len() != second.Len() {
+		if err != nil || first.String() != second.String() {
 			t.Fatalf("%v\n%.2000s", err, &first)
 		}
 	}
