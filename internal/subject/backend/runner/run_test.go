@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"context"
 	"fmt"
 	"runtime"
 	"slices"
@@ -50,6 +51,32 @@ func TestRestoresDoNotPileUpState(t *testing.T) {
 	}
 	if len(opened) != 11 || mostHeld > 2 {
 		t.Errorf("of %d tables, %d closed ones were held at once", len(opened), mostHeld)
+	}
+}
+
+// A miscounting backend adds to its usage.
+type miscounting struct {
+	engines.Backend
+	items, bytes int64
+}
+
+func (m miscounting) Usage() engines.Usage {
+	usage := m.Backend.Usage()
+	usage.Items += m.items
+	usage.Bytes += m.bytes
+	return usage
+}
+
+func TestUsageMustAgreeWithWhatIsStored(t *testing.T) {
+	for want, off := range map[string]miscounting{"<nil>": {}, "items": {items: 1}, "bytes": {bytes: -1}} {
+		open := func(ctx context.Context, options engines.Options) (_ engines.Backend, err error) {
+			off.Backend, err = memory.Open(ctx, options)
+			return off, err
+		}
+		outcome, err := runner.Run(t.Context(), filledMap(5, 3), runner.Options{Backend: open})
+		if err != nil || !strings.Contains(fmt.Sprint(outcome.Violation), want) {
+			t.Errorf("got %v, %v; want %s", outcome.Violation, err, want)
+		}
 	}
 }
 

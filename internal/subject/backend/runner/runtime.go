@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/engines/checkpoint"
 	"github.com/keystress/keystress/internal/check"
 	"github.com/keystress/keystress/internal/hazard"
@@ -38,12 +39,17 @@ func (r *caseRun) runOnRuntime(ctx context.Context) (total check.Report, _ error
 			return total, err
 		}
 		checked = fault.Plant(r.Fault, checked)
-		checked.Backend = r.strictly(checked.Backend)
+		var usage engines.Usage
+		checked.Backend = r.strictly(lastUsage(checked.Backend, &usage))
 		_, err = checked.Run(ctx)
 		report, err := checker.Report(err)
 		if v := report.Violation; v != nil && strings.HasPrefix(v.Where, "event ") {
 			record := r.c.RecordAt(max(report.Position, 0))
 			v.Where = where(record.Step, r.c.At(record))
+		}
+		// Only the last job has an audit at its end.
+		if err == nil && report.Violation == nil && segment.Saved == 0 {
+			report.Violation = r.checkUsage(usage)
 		}
 		if err != nil || report.Violation != nil {
 			return report, err

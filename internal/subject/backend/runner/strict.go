@@ -37,6 +37,7 @@ type strictTable struct {
 	in, out      copySet
 	reuses       int
 	longestValue int
+	census       census
 
 	// found holds the items of the latest search, and whether each has been
 	// written since.
@@ -95,6 +96,7 @@ func (t *strictTable) Get(key, field []byte) (engines.Item, bool, error) {
 	defer t.end()
 	item, found, err := t.Table.Get(t.in.copy(key), t.in.copy(field))
 	item.Value = t.out.copy(item.Value)
+	t.census.count(found, key, field, item.Value)
 	return item, found, err
 }
 
@@ -122,7 +124,9 @@ func (t *strictTable) First(key []byte, into *engines.Entry) (bool, error) {
 	defer t.end()
 	defer t.copyEntry(into)
 	*into = engines.Entry{}
-	return t.Table.First(t.in.copy(key), into)
+	found, err := t.Table.First(t.in.copy(key), into)
+	t.census.count(found, key, into.Field, into.Value)
+	return found, err
 }
 
 func (t *strictTable) Next(key, after []byte, into *engines.Entry) (bool, error) {
@@ -130,7 +134,9 @@ func (t *strictTable) Next(key, after []byte, into *engines.Entry) (bool, error)
 	defer t.end()
 	defer t.copyEntry(into)
 	*into = engines.Entry{}
-	return t.Table.Next(t.in.copy(key), t.in.copy(after), into)
+	found, err := t.Table.Next(t.in.copy(key), t.in.copy(after), into)
+	t.census.count(found, key, into.Field, into.Value)
+	return found, err
 }
 
 // A strictPager is the strictTable of a table that gives pages.
