@@ -170,9 +170,12 @@ func (c *census) histories() (histories []figures.StateHistory) {
 		h := figures.StateHistory{
 			State: s.State, Estimated: s.Name == allStates, DelayMillis: s.delay, Aligned: s.alignment > 0,
 		}
+		next := c.first
 		for _, position := range slices.Sorted(maps.Keys(s.sizes)) {
-			if position <= reached {
+			if next <= position && position < reached || position == reached {
 				h.Sizes = append(h.Sizes, s.sizes[position])
+				// A run of unknown length has counted far more often at its start than is of use.
+				next = position + min((reached-c.first)/(2*sizesWanted), (position-c.first)/8)
 			}
 		}
 		if len(h.Sizes) > 0 {

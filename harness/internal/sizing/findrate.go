@@ -63,7 +63,7 @@ type search struct {
 // bisect returns the last trial. It ends early at one that fails for another cause than its rate.
 func (s *search) bisect(ctx context.Context, fullSpeed float64) (last *reports.Result, err error) {
 	// Below this, a trial would have too few events.
-	lowest := leastTrial / s.trialSeconds()
+	lowest := roundRate(leastTrial / s.trialSeconds())
 	tooHigh := math.Inf(1)
 	for rate := max(fullSpeed, lowest); ; {
 		rate = roundRate(rate)
@@ -75,7 +75,7 @@ func (s *search) bisect(ctx context.Context, fullSpeed float64) (last *reports.R
 			tooHigh = rate
 		}
 		switch {
-		case tooHigh <= max(precision*s.Highest, s.Highest+1), s.Highest == 0 && rate <= math.Ceil(lowest):
+		case tooHigh <= max(precision*s.Highest, s.Highest+1), s.Highest == 0 && rate <= lowest:
 			return last, nil
 		case s.Highest > 4*fullSpeed:
 			return last, nil // only an input too short to fall behind on gets here
