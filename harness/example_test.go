@@ -26,7 +26,9 @@ func (o *lastLogin) Open(sub *keyed.Subtask) error {
 	return nil
 }
 
-func (o *lastLogin) Process(_ *keyed.Context[string, bool], l login) error { return o.at.Set(l.At.Unix()) }
+func (o *lastLogin) Process(_ *keyed.Context[string, bool], l login) error {
+	return o.at.Set(l.At.Unix())
+}
 
 // A few minutes of a job's time say how large its state will be.
 func ExampleRun_sizing() {

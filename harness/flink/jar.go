@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,18 +29,35 @@ func (r *run) runJar(ctx context.Context) error {
 		r.result.Job = r.jar.Listing
 		err := measure(ctx, r, j, jarInput(r.jar, r.input))
 		r.describeJar()
-		failure, failed := errors.AsType[*jvm.Failure](err)
-		switch {
-		case failed && strings.Contains(failure.Trace, "keystress.host.NoNetwork.refuse"):
-			return fmt.Errorf("the job uses the network, which needs --allow-network, at %s", r.ownLine(failure.Trace))
-		case failed && r.isThrownByJob(failure):
-			r.thrown = failure
-			return nil
-		case err != nil:
-			return r.jar.Mask.Error(err)
+		if err == nil {
+			// A cluster restores a job that throws, and it need not throw again.
+			if i := slices.IndexFunc(r.outcome.Failures, r.isThrownByJob); i >= 0 {
+				err = r.outcome.Failures[i]
+			}
 		}
-		return measureSources(ctx, r, j, jarInput(r.jar, newInput(r.Config)))
+		if err == nil {
+			err = measureSources(ctx, r, j, jarInput(r.jar, newInput(r.Config)))
+		}
+		return r.sortOut(err)
 	})
+}
+
+// sortOut keeps an exception of the job's for the verdict, and takes the job's arguments out of any other error.
+func (r *run) sortOut(err error) error {
+	failure, failed := errors.AsType[*jvm.Failure](err)
+	switch {
+	case err == nil:
+		return nil
+	case !failed:
+		return r.jar.Mask.Error(err)
+	case strings.Contains(failure.Trace, "keystress.host.NoNetwork.refuse"):
+		return fmt.Errorf("the job uses the network, which needs --allow-network, at %s", r.ownLine(failure.Trace))
+	case r.isThrownByJob(failure):
+		r.thrown = failure
+		return nil
+	}
+	failure.Trace = r.jar.Mask.All(failure.Trace) // before its message is cut short, perhaps within a secret
+	return err
 }
 
 // describeJar puts what was measured into the job's own terms.

@@ -58,7 +58,7 @@ func TestJobUnderLoadGoesByGeneratedTime(t *testing.T) {
 		for _, state := range result.States {
 			items[state.Name] = state.Sizes[len(state.Sizes)-1].Items
 		}
-		if items["lines"] != 2000 || items[figures.TimersKind] != 1000 || result.Outputs != 39_500 {
+		if items["lines"] != 2000 || items[figures.TimersKind] != 1000 || result.Outputs != 39_000 {
 			t.Errorf("%s has %v, after %d outputs", backend.Name, items, result.Outputs)
 		}
 		if result.Latency == nil || result.Checkpoints.Bytes == 0 || len(result.SubtaskEvents) != c.Parallelism {
@@ -68,6 +68,18 @@ func TestJobUnderLoadGoesByGeneratedTime(t *testing.T) {
 	}
 	if digests[0] != digests[1] {
 		t.Errorf("the backends give the digests %v", digests)
+	}
+}
+
+// The source of the rules has no watermarks, and records in one subtask only.
+func TestRulesHoldBackNoWindow(t *testing.T) {
+	job := loadedJob(t)
+	job.Inputs, job.Args = []string{"lines=" + salesSample}, []string{"rules"}
+	c := smallLoad(Heap)
+	c.Load.Keys = 1
+	// Of the 20 windows, the last is still open.
+	if result := mustLoad(t, job, c); result.Outputs != 19 {
+		t.Errorf("got %d outputs, want 19", result.Outputs)
 	}
 }
 

@@ -27,7 +27,7 @@ func (r *run) judgeJar() {
 	doubts := verdict.Doubts{Incomplete: r.untested()}
 	if r.thrown != nil {
 		result.Violations = []reports.Violation{r.exception()}
-		doubts.Incomplete = "the job did not come to the end of its input"
+		doubts.Incomplete = "the job has thrown"
 	} else {
 		r.checkDelivery(r.outcome.Made)
 		result.Notes = append(result.Notes, r.cautions()...)
@@ -72,7 +72,7 @@ func (r *run) cautions() (notes []string) {
 	add(r.outcome.WallClock && r.Rate != r.EventRate,
 		"the job reads the time and sets processing-time timers, so those and its TTLs went by the wall clock; "+
 			"give --rate to see its state at that rate")
-	add(r.outcome.Outputs == 0, "the job emitted nothing")
+	add(r.outcome.Outputs == 0, "the job emitted nothing; if its windows are long, a lower --event-rate gets there sooner")
 	return notes
 }
 
@@ -93,9 +93,17 @@ func (r *run) ownLine(trace string) string {
 // isThrownByJob tells an exception in the job from a failure of the cluster, or of the input.
 func (r *run) isThrownByJob(f *jvm.Failure) bool {
 	has := func(text string) bool { return strings.Contains(f.Trace, text) }
-	isOurs := has("keystress.host.Failure$Stop") || f.Is(jvm.ErrOutOfHeap)
-	return !isOurs && (r.ownLine(f.Trace) != "" || has("keystress.load.MeteredOperator.process") ||
-		has("keystress.load.Unpacker.process"))
+	if slices.ContainsFunc(notTheJobs, has) || f.Is(jvm.ErrOutOfHeap) {
+		return false
+	}
+	return r.ownLine(f.Trace) != "" || has("keystress.load.MeteredOperator.process") ||
+		has("keystress.load.Unpacker.process")
+}
+
+// notTheJobs are signs in a stack trace that the disk, the network or keystress has failed, under the job's calls.
+var notTheJobs = []string{
+	"org.rocksdb.RocksDBException", "No space left on device", "org.apache.flink.runtime.io.network.netty.exception.",
+	"keystress.host.Failure$Stop", "keystress.load.Reporter.", "keystress.load.Census.",
 }
 
 func (r *run) exception() reports.Violation {

@@ -66,8 +66,11 @@ func Add(cells []figures.Cell, more figures.Cell) ([]figures.Cell, error) {
 	if diff := differences(c.Settings, more.Settings); diff != "" {
 		return cells, fmt.Errorf("the repeats of %s have different settings: %s", c.Name, diff)
 	}
-	if c.Settings["workload"] == flinkJob && (more.OutputsVary || c.Digest != more.Digest) {
+	if c.Settings["workload"] == flinkJob && (more.OutputsVary || c.Events == more.Events && c.Digest != more.Digest) {
 		c.OutputsVary, c.Digest = true, ""
+	}
+	if c.Settings["workload"] == flinkJob && c.Events != more.Events {
+		c.Digest = "" // as with --duration
 	}
 	for _, m := range metrics {
 		*m.of(c) = estimate(slices.Concat(m.of(c).Samples, m.of(&more).Samples)...)

@@ -25,6 +25,9 @@ func (g *gate) outputs(before, after *figures.Cell) {
 	case !ok && before.Events != after.Events && after.Settings["duration"] == "":
 		g.doubt(fmt.Sprintf("the work differs: %s had %d events and now has %d",
 			after.Name, before.Events, after.Events))
+	case after.OutputsVary && before.Digest != "" && !g.rules.AcceptChangedOutputs:
+		g.doubt("the outputs of " + after.Name + " now differ between repeats, and the baseline's do not; " +
+			"if that is meant, give --accept-changed-outputs")
 	case before.OutputsVary || after.OutputsVary:
 		g.Notes = append(g.Notes, "the outputs of "+after.Name+" were not compared, since they differ between repeats: "+
 			"they depend on how its subtasks interleave, or on chance")

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"time"
+
+	"github.com/keystress/keystress/harness/internal/await"
 )
 
 // Checkpoints are those of a job that has ended.
@@ -26,7 +28,7 @@ func (j Job) Checkpoint(ctx context.Context) error {
 			break
 		}
 		if err == nil {
-			err = sleep(ctx, pollInterval)
+			err = await.Sleep(ctx, pollInterval)
 		}
 	}
 	return err

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/keystress/keystress/harness/internal/await"
 )
 
 const (
@@ -29,15 +31,6 @@ func hasEnded(state string) bool {
 	return slices.Contains([]string{"FINISHED", "FAILED", "CANCELED"}, state)
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
-}
-
 // await returns the state that the job ends in.
 func (j Job) await(ctx context.Context) (string, error) {
 	for answered := time.Now(); ; {
@@ -50,7 +43,7 @@ func (j Job) await(ctx context.Context) (string, error) {
 		case time.Since(answered) > patience:
 			return "", err
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := await.Sleep(ctx, pollInterval); err != nil {
 			return "", err
 		}
 	}
@@ -73,14 +66,14 @@ func (j Job) awaitFreshDetails(ctx context.Context) error {
 	}
 	// The counts of checkpoints are cached for as long, apart from the graph and with
 	// no sign of their age. So this waits for the whole interval, and does not poll.
-	if err := sleep(ctx, time.Duration(config.RefreshMillis)*time.Millisecond); err != nil {
+	if err := await.Sleep(ctx, time.Duration(config.RefreshMillis)*time.Millisecond); err != nil {
 		return err
 	}
 	for start := time.Now(); time.Since(start) < patience; {
 		if fresh, err := j.hasFreshDetails(ctx); fresh || err != nil {
 			return err
 		}
-		if err := sleep(ctx, pollInterval); err != nil {
+		if err := await.Sleep(ctx, pollInterval); err != nil {
 			return err
 		}
 	}
@@ -92,7 +85,7 @@ func (j Job) hasFreshDetails(ctx context.Context) (bool, error) {
 	return hasEnded(details.State), err
 }
 
-// A Failure is the exception that has ended a job.
+// A Failure is an exception that has ended a job, or made Flink restart it.
 type Failure struct {
 	// Trace is Java's stack trace, with the causes.
 	Trace string
@@ -120,7 +113,7 @@ func (f *Failure) Cause() string { return rootCause(f.Trace) }
 func (j Job) Follow(ctx context.Context) error {
 	switch state, err := j.await(ctx); state {
 	case "FAILED":
-		return &Failure{Trace: j.trace(ctx), id: j.id}
+		return j.lastFailure(ctx)
 	case "CANCELED":
 		return fmt.Errorf("the Flink job %s was cancelled on the cluster", j.id)
 	default:
@@ -128,18 +121,30 @@ func (j Job) Follow(ctx context.Context) error {
 	}
 }
 
-func (j Job) trace(ctx context.Context) string {
+func (j Job) lastFailure(ctx context.Context) *Failure {
+	failures, err := j.Failures(ctx)
+	switch {
+	case err != nil:
+		return &Failure{Trace: "its cause could not be read: " + err.Error(), id: j.id}
+	case len(failures) == 0:
+		return &Failure{Trace: "the cluster does not say why", id: j.id}
+	}
+	return failures[0]
+}
+
+// Failures returns those of a job that has ended, the latest first.
+func (j Job) Failures(ctx context.Context) (failures []*Failure, _ error) {
 	// The latest exception in a stale history is one that the job recovered from.
 	if err := j.awaitFreshDetails(ctx); err != nil {
-		return "its cause could not be read: " + err.Error()
+		return nil, err
 	}
 	exceptions, err := get[struct {
 		ExceptionHistory struct{ Entries []struct{ Stacktrace string } }
 	}](ctx, j.api, j.route("/exceptions"))
-	if latestFirst := exceptions.ExceptionHistory.Entries; err == nil && len(latestFirst) > 0 {
-		return j.api.credentials.Replace(latestFirst[0].Stacktrace)
+	for _, entry := range exceptions.ExceptionHistory.Entries {
+		failures = append(failures, &Failure{Trace: j.api.credentials.Replace(entry.Stacktrace), id: j.id})
 	}
-	return "the cluster does not say why"
+	return failures, err
 }
 
 // Cancel returns once the job has ended, as it may have already.

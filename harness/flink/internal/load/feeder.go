@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keystress/keystress/harness/internal/await"
 	"github.com/keystress/keystress/internal/keygroup"
 	"github.com/keystress/keystress/loadgen"
 )
@@ -29,8 +30,9 @@ const (
 type feeder[K loadgen.Key] struct {
 	Input[K]
 	parallelism, keyGroups int
-	// beforeStart and beforeEnd are called before the first record of each pass, and after its last.
-	beforeStart, beforeEnd func(context.Context) error
+	// In each pass, awaitJob is called first, beforeStart before the first event, and beforeEnd after the last.
+	awaitJob, beforeEnd func(context.Context) error
+	beforeStart         func()
 
 	schedule *schedule[K]
 	// sent counts the events so far, and lastTime is the highest of their times.
@@ -119,12 +121,13 @@ func (f *feeder[K]) feed(ctx context.Context, lanes [][]*lane[K]) error {
 		return err
 	}
 	defer pass.Close()
+	if err := f.awaitJob(ctx); err != nil {
+		return err
+	}
 	if err := f.sendControl(ctx, lanes); err != nil {
 		return err
 	}
-	if err := f.beforeStart(ctx); err != nil {
-		return err
-	}
+	f.beforeStart()
 	f.schedule.begin(pass)
 	if err := f.sendEvents(ctx, pass, lanes); err != nil {
 		return err
@@ -158,7 +161,7 @@ func (f *feeder[K]) sendControl(ctx context.Context, lanes [][]*lane[K]) error {
 			if err := first.putRules(ctx, f.Start, texts); err != nil {
 				return err
 			}
-			if err := sleep(ctx, rulesHeadStart); err != nil {
+			if err := await.Sleep(ctx, rulesHeadStart); err != nil {
 				return err
 			}
 		}
@@ -228,13 +231,4 @@ func (f *feeder[K]) flush(ctx context.Context, lanes []*lane[K], position int64)
 		}
 	}
 	return err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }

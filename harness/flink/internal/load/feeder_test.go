@@ -43,8 +43,8 @@ func startRig(t *testing.T) testRig {
 			return append(binary.BigEndian.AppendUint64(dst, uint64(r.Position)), byte(r.Key))
 		},
 	}, 2, 128)
-	f.beforeStart = func(context.Context) error { return nil }
-	f.beforeEnd = f.beforeStart
+	f.awaitJob = func(context.Context) error { return nil }
+	f.beforeStart, f.beforeEnd = func() {}, f.awaitJob
 	s, err := listen(t.Context(), "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

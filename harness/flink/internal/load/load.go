@@ -15,6 +15,7 @@ import (
 
 	"github.com/keystress/keystress/harness/flink/internal/host"
 	"github.com/keystress/keystress/harness/flink/internal/jvm"
+	"github.com/keystress/keystress/harness/internal/await"
 	"github.com/keystress/keystress/harness/internal/measure"
 	"github.com/keystress/keystress/loadgen"
 )
@@ -153,6 +154,7 @@ func (r *run[K]) follow(ctx context.Context) error {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	defer fail(nil)
+	r.feeder.awaitJob = r.monitor.awaitSubtasks
 	r.feeder.beforeStart = r.monitor.start
 	r.feeder.beforeEnd = r.endInput
 	workers.Go(func() { fail(r.server.serve(ctx, r.handle)) })
@@ -191,7 +193,7 @@ func (r *run[K]) endInput(ctx context.Context) error {
 
 // watch samples the job, and fails if it is stuck. A cluster may rightly be waiting for machines.
 func (r *run[K]) watch(ctx context.Context) error {
-	for sleep(ctx, sampleInterval) == nil {
+	for await.Sleep(ctx, sampleInterval) == nil {
 		var resident int64
 		if r.Local != nil {
 			resident = measure.Resident(ctx, r.Local.PID())

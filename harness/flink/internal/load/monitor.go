@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/keystress/keystress/harness/flink/internal/host"
+	"github.com/keystress/keystress/harness/internal/await"
 	"github.com/keystress/keystress/harness/internal/measure"
 	"github.com/keystress/keystress/reports"
 )
@@ -56,7 +57,7 @@ type monitor struct {
 	longestPause time.Duration
 	// began is when the load did, and busy when a subtask last worked on it. Heard is the time of the last report.
 	began, busy, heard time.Time
-	// stopped is set once the load is over, so that what the end of time sets off is not timed.
+	// stopped is set once the load is over, so that the last checkpoint and census are not timed.
 	stopped bool
 }
 
@@ -138,27 +139,30 @@ func (m *monitor) add(p *progress, conn net.Conn, r report) {
 	p.last = r
 }
 
-// start waits until every subtask is open, and starts the timing if that is new.
-func (m *monitor) start(ctx context.Context) error {
+func (m *monitor) awaitSubtasks(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case <-m.opened:
+		return nil
 	}
+}
+
+// start starts the timing, or goes on with it after a restore.
+func (m *monitor) start() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.began.IsZero() {
 		m.began = time.Now()
 	}
 	m.stopped = false
-	return nil
 }
 
 // awaitSources waits until the sources have made so many records.
 func (m *monitor) awaitSources(ctx context.Context, records int64) error {
 	const interval = 5 * time.Millisecond
 	for m.made() < records {
-		if err := sleep(ctx, interval); err != nil {
+		if err := await.Sleep(ctx, interval); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/keystress/keystress/harness/flink/internal/host"
+	"github.com/keystress/keystress/harness/flink/internal/jvm"
 	"github.com/keystress/keystress/reports"
 )
 
@@ -18,6 +19,8 @@ type Outcome struct {
 	Received    map[int]int64
 	Checkpoints *reports.Checkpoints
 	Restores    int64
+	// Failures are those that the job was restored after, the latest first.
+	Failures []*jvm.Failure
 	// WallClock is as in [host.Planned].
 	WallClock bool
 }
@@ -101,10 +104,14 @@ func (r *run[K]) complete(ctx context.Context, o *Outcome) error {
 		return nil
 	}
 	taken, err := r.flink.Checkpoints(ctx)
+	if err != nil {
+		return err
+	}
 	o.Restores = taken.Restored
 	o.Checkpoints = &reports.Checkpoints{
 		Count: int(taken.Completed), Items: o.State.Items, Bytes: taken.LastBytes, MaxSeconds: taken.Longest.Seconds(),
 		MaxPauseSeconds: r.monitor.longestPause.Seconds(),
 	}
+	o.Failures, err = r.flink.Failures(ctx)
 	return err
 }

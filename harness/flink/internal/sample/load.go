@@ -54,10 +54,7 @@ func (s *Sample) NewLoad(operators []int) *Load {
 			l.Control[t.source.Index] = append(l.Control[t.source.Index], t.text)
 			continue
 		}
-		key := ""
-		if i := slices.IndexFunc(t.fields, func(f field) bool { return slices.Contains(keys, f.column) }); i >= 0 {
-			key = t.value(t.fields[i])
-		}
+		key := cmp.Or(t.valueIn(keys), s.partnersKey(t, keys))
 		if byKey[key] == nil {
 			byKey[key] = &story{key: key}
 			byKey[key].pattern, _ = patternOf(key)
@@ -66,6 +63,31 @@ func (s *Sample) NewLoad(operators []int) *Load {
 		l.stories = append(l.stories, byKey[key])
 	}
 	return l
+}
+
+// valueIn returns a record's value in the first of some columns that it has, or "".
+func (t *template) valueIn(columns []*column) string {
+	if i := slices.IndexFunc(t.fields, func(f field) bool { return slices.Contains(columns, f.column) }); i >= 0 {
+		return t.value(t.fields[i])
+	}
+	return ""
+}
+
+// partnersKey returns the key of a record that shares an id with one that may have no key, or "". So a
+// payment goes into the story of its order's customer, where both get the same new ids.
+func (s *Sample) partnersKey(t *template, keys []*column) string {
+	for _, own := range t.fields {
+		for i := 0; own.column.endless && i < len(s.templates); i++ {
+			other := s.templates[i]
+			isShared := slices.ContainsFunc(other.fields, func(f field) bool {
+				return f.column.endless && other.value(f) == t.value(own)
+			})
+			if key := other.valueIn(keys); isShared && key != "" {
+				return key
+			}
+		}
+	}
+	return ""
 }
 
 // keyColumns returns, for each operator and source, the one of the key's fields that has the most

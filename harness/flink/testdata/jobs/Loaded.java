@@ -4,23 +4,44 @@ import java.util.List;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.MapStateDescriptor;
 import org.apache.flink.api.common.state.StateTtlConfig;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.TimeDomain;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.streaming.api.functions.co.BroadcastProcessFunction;
+import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.util.Collector;
 
 /** Keeps each line for two seconds, with a timer of each kind. Its arguments name a fault that shows only under load. */
 public class Loaded {
     public static void main(String[] args) throws Exception {
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
-        env.socketTextStream("localhost", 9999)
-                .keyBy(line -> line.split(":")[0])
-                .process(new Keep(args))
-                .name("keep")
-                .print();
+        DataStream<String> lines = env.socketTextStream("localhost", 9999).name("lines");
+        if (List.of(args).contains("rules")) {
+            var rules = env.fromData("a rule").broadcast(new MapStateDescriptor<>("rules", Types.STRING, Types.INT));
+            lines.connect(rules)
+                    .process(new IgnoreRules())
+                    .keyBy(line -> line.split(":")[0])
+                    .window(TumblingEventTimeWindows.of(Duration.ofSeconds(1)))
+                    .reduce((first, second) -> first)
+                    .print();
+        } else {
+            lines.keyBy(line -> line.split(":")[0]).process(new Keep(args)).name("keep").print();
+        }
         env.execute();
+    }
+
+    static class IgnoreRules extends BroadcastProcessFunction<String, String, String> {
+        @Override
+        public void processElement(String line, ReadOnlyContext context, Collector<String> out) {
+            out.collect(line);
+        }
+
+        @Override
+        public void processBroadcastElement(String rule, Context context, Collector<String> out) {}
     }
 
     static class Keep extends KeyedProcessFunction<String, String, Long> {

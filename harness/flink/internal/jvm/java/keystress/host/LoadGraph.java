@@ -21,7 +21,6 @@ import keystress.load.Link;
 import keystress.load.LocalWatermark;
 import keystress.load.Meter;
 import keystress.load.MeteredOperator;
-import keystress.load.PacedWatermarks;
 import keystress.load.SerializerType;
 import keystress.load.Unpacker;
 import org.apache.flink.api.common.ExecutionConfig;
@@ -46,10 +45,10 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.SideOutputTransformation;
 import org.apache.flink.streaming.api.transformations.SourceTransformation;
-import org.apache.flink.streaming.api.transformations.TimestampsAndWatermarksTransformation;
 import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
 import org.apache.flink.streaming.runtime.partitioner.ForwardPartitioner;
+import org.apache.flink.streaming.runtime.partitioner.KeyGroupStreamPartitioner;
 import org.apache.flink.streaming.runtime.partitioner.RebalancePartitioner;
 import org.apache.flink.streaming.runtime.partitioner.StreamPartitioner;
 import org.apache.flink.util.InstantiationUtil;
@@ -89,6 +88,7 @@ final class LoadGraph {
                 built.put(node, operator(node));
             }
         }
+        built.forEach((node, last) -> last.setBufferTimeout(node.flink.getBufferTimeout()));
         addSinks();
         try (OutputStream file = new FileOutputStream(plan.file())) {
             InstantiationUtil.serializeObject(file, generate());
@@ -104,6 +104,7 @@ final class LoadGraph {
         Map<String, String> options = new HashMap<>(own.getJobConfiguration().toMap());
         // The job's other options may name storage that is not ours to write to.
         options.keySet().removeIf(name -> !name.startsWith("state.backend.rocksdb.") || name.endsWith("dir"));
+        options.remove("state.backend.rocksdb.timer-service.factory"); // the census finds timers only in RocksDB
         options.putAll(plan.options());
         Configuration config = Configuration.fromMap(options);
         ExecutionConfig execution = InstantiationUtil.clone(own.getExecutionConfig(), topology.jar.loader);
@@ -135,8 +136,8 @@ final class LoadGraph {
 
     private Transformation<Object> watermarks(Node node, Transformation<Object> input) throws Exception {
         long interval = own.getExecutionConfig().getAutoWatermarkInterval();
-        var strategy = new PacedWatermarks(node.freshStrategy(topology.jar.loader), interval);
-        return new TimestampsAndWatermarksTransformation<>("watermarks", input.getParallelism(), input, strategy, true);
+        var operator = new PacedWatermarks(node.freshStrategy(topology.jar.loader), interval);
+        return chain(input, "watermarks", operator, input.getOutputType());
     }
 
     private static Transformation<Object> chain(
@@ -205,12 +206,26 @@ final class LoadGraph {
         List<Transformation<Object>> parts = new ArrayList<>();
         for (Edge edge : node.edges) {
             if (edge.input() == input) {
-                StreamPartitioner<Object> partitioner = Reflect.cast(edge.partitioner().copy());
+                StreamPartitioner<Object> partitioner = partitioner(edge, node);
                 Transformation<Object> output = output(edge);
-                parts.add(isImplied(edge, node) ? output : new PartitionTransformation<>(output, partitioner));
+                parts.add(partitioner == null ? output : new PartitionTransformation<>(output, partitioner));
             }
         }
         return parts.size() == 1 ? parts.get(0) : new UnionTransformation<>(parts);
+    }
+
+    /** Returns null to leave it to Flink. */
+    private StreamPartitioner<Object> partitioner(Edge edge, Node to) {
+        if (!isImplied(edge, to)) {
+            return Reflect.cast(edge.partitioner().copy());
+        }
+        if (!to.isKeyed()) {
+            return null;
+        }
+        // The job has said that its source is partitioned by key already, but ours is not in that way.
+        KeySelector<Object, Object> selector = Reflect.cast(to.flink.getStatePartitioners()[edge.input()]);
+        int keyGroups = Integer.parseInt(plan.options().get("pipeline.max-parallelism"));
+        return new KeyGroupStreamPartitioner<>(selector, keyGroups);
     }
 
     /**

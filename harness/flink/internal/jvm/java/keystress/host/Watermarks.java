@@ -24,7 +24,7 @@ final class Watermarks extends Stage {
     /** Stands in for the strategy of a source that has none. */
     static final WatermarkStrategy<Object> IMPLIED = WatermarkStrategy.forMonotonousTimestamps();
 
-    private static final WatermarkGeneratorSupplier.Context CONTEXT = Reflect.stub(
+    static final WatermarkGeneratorSupplier.Context CONTEXT = Reflect.stub(
             WatermarkGeneratorSupplier.Context.class,
             Map.of("getMetricGroup", args -> new UnregisteredMetricsGroup(),
                     "getInputActivityClock", args -> new ManualClock()));
@@ -90,7 +90,7 @@ final class Watermarks extends Stage {
         }
     }
 
-    private static final class Highest implements WatermarkOutput {
+    static final class Highest implements WatermarkOutput {
         long value = NONE;
 
         @Override

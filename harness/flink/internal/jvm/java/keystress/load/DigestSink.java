@@ -1,6 +1,7 @@
 package keystress.load;
 
 import java.io.Serializable;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
@@ -66,7 +67,7 @@ public final class DigestSink extends ReportingOperator<Object> {
 
     @Override
     Report lastReport() throws Exception {
-        var stacks = profiles ? Profiler.stop() : null;
+        var stacks = profiles ? Profiler.stop(Instant.now().minusNanos(System.nanoTime() - sums.busyAt)) : null;
         Report report = report();
         report.stacks = stacks;
         return report;

@@ -32,6 +32,7 @@ public final class LocalCluster {
         }
         System.gc();
         out.println("keystress-cluster " + cluster.getRestAddress().get() + " " + Reporter.heapAfterCollection());
+        System.setErr(System.out);
         Thread.currentThread().join();
     }
 }

@@ -91,13 +91,19 @@ public final class Meter implements Closeable {
         operator.processWatermark(new Watermark(watermark));
     }
 
-    /** Reports whether the subtask has a watermark of its own. Flink's then moves that, if no record has. */
+    /** Follows Flink's watermark where no record has come so far, and reports whether the subtask has its own. */
     boolean takesOver(Watermark mark) throws Exception {
-        boolean hasOwn = settings.watermark != null && mark.getTimestamp() != Long.MAX_VALUE;
-        if (hasOwn) {
+        if (settings.watermark != null) {
             settings.watermark.follow(mark.getTimestamp() + settings.watermark.lag, watermarkStep);
+        } else if (isTime(mark.getTimestamp())) {
+            moveClock(mark.getTimestamp());
         }
-        return hasOwn;
+        return settings.watermark != null;
+    }
+
+    /** What a count window emits is stamped with the end of time. */
+    private static boolean isTime(long timestamp) {
+        return timestamp < Long.MAX_VALUE - 1;
     }
 
     private void moveClock(long time) throws Exception {
@@ -111,7 +117,9 @@ public final class Meter implements Closeable {
     }
 
     void before(StreamRecord<?> record) throws Exception {
-        advanceTo(record.getTimestamp());
+        if (isTime(record.getTimestamp())) {
+            advanceTo(record.getTimestamp());
+        }
     }
 
     void after() throws Exception {
@@ -152,7 +160,7 @@ public final class Meter implements Closeable {
         return result;
     }
 
-    /** Takes the last census, before the watermark at the end of time fires every timer and empties the windows. */
+    /** Moves on to the time of the input's last event, and takes the last census. */
     void endInput() throws Exception {
         long lastTime = reporter.sendAndAwait(report(0));
         // The job's own timestamps may be on another scale than the input's.

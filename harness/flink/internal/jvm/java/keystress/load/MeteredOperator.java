@@ -29,6 +29,7 @@ public final class MeteredOperator
         implements OneInputStreamOperator<Object, Object>, TwoInputStreamOperator<Object, Object, Object> {
     private final transient AbstractStreamOperator<Object> inner;
     private final transient Meter meter;
+    private final transient Output<?> output;
     private final transient ProcessingTimeService wallClock;
     /** The same as inner, or null if that has the other number of inputs. */
     private final transient OneInputStreamOperator<Object, Object> oneInput;
@@ -55,7 +56,7 @@ public final class MeteredOperator
                     inner, (StreamTask<Object, ?>) given.getContainingTask(),
                     given.getStreamConfig(), output, given.getOperatorEventDispatcher()).f0;
             Meter meter = new Meter(settings, operator, clock);
-            return (T) new MeteredOperator(operator, meter, given.getProcessingTimeService());
+            return (T) new MeteredOperator(operator, meter, output, given.getProcessingTimeService());
         }
 
         @Override
@@ -82,9 +83,11 @@ public final class MeteredOperator
     }
 
     @SuppressWarnings("unchecked")
-    private MeteredOperator(AbstractStreamOperator<Object> inner, Meter meter, ProcessingTimeService wallClock) {
+    private MeteredOperator(
+            AbstractStreamOperator<Object> inner, Meter meter, Output<?> output, ProcessingTimeService wallClock) {
         this.inner = inner;
         this.meter = meter;
+        this.output = output;
         this.wallClock = wallClock;
         oneInput = inner instanceof OneInputStreamOperator ? (OneInputStreamOperator<Object, Object>) inner : null;
         twoInputs = oneInput == null ? (TwoInputStreamOperator<Object, Object, Object>) inner : null;
@@ -133,28 +136,36 @@ public final class MeteredOperator
 
     @Override
     public void processWatermark(Watermark mark) throws Exception {
-        noteEnd(mark, 1);
-        if (!meter.takesOver(mark)) {
+        if (!isEnd(mark, 1) && !meter.takesOver(mark)) {
             oneInput.processWatermark(mark);
         }
     }
 
     @Override
     public void processWatermark1(Watermark mark) throws Exception {
-        noteEnd(mark, 2);
-        twoInputs.processWatermark1(mark);
+        if (!isEnd(mark, 2)) {
+            twoInputs.processWatermark1(mark);
+        }
     }
 
     @Override
     public void processWatermark2(Watermark mark) throws Exception {
-        noteEnd(mark, 2);
-        twoInputs.processWatermark2(mark);
+        if (!isEnd(mark, 2)) {
+            twoInputs.processWatermark2(mark);
+        }
     }
 
-    private void noteEnd(Watermark mark, int inputs) throws Exception {
-        if (mark.getTimestamp() == Long.MAX_VALUE && ++endedInputs == inputs) {
+    /**
+     * Keeps the watermark at the end of time from the operator, which in production never sees one. It would fire
+     * every timer, and go on for ever with one that sets itself again.
+     */
+    private boolean isEnd(Watermark mark, int inputs) throws Exception {
+        boolean isEnd = mark.getTimestamp() == Long.MAX_VALUE;
+        if (isEnd && ++endedInputs == inputs) {
             meter.endInput();
+            output.emitWatermark(mark);
         }
+        return isEnd;
     }
 
     @Override

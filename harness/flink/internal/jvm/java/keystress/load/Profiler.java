@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -42,8 +43,11 @@ final class Profiler {
         }
     }
 
-    /** Gives its first caller the nanoseconds of each stack, whose methods are joined by ";", the innermost first. */
-    static synchronized Map<String, Long> stop() throws IOException {
+    /**
+     * Gives its first caller the nanoseconds of each stack up to some moment. A stack's methods are joined by ";", the
+     * innermost first.
+     */
+    static synchronized Map<String, Long> stop(Instant end) throws IOException {
         if (recording == null) {
             return null;
         }
@@ -51,20 +55,23 @@ final class Profiler {
         try {
             recording.stop();
             recording.dump(file);
-            return fold(file);
+            return fold(file, end);
         } finally {
             discard();
             Files.delete(file);
         }
     }
 
-    private static Map<String, Long> fold(Path file) throws IOException {
+    private static Map<String, Long> fold(Path file, Instant end) throws IOException {
         Map<String, Long> stacks = new HashMap<>();
         Map<String, Long> nativeStacks = new HashMap<>();
         Map<Long, Long> nativeSamplesOfThread = new HashMap<>();
         try (RecordingFile events = new RecordingFile(file)) {
             while (events.hasMoreEvents()) {
                 RecordedEvent event = events.readEvent();
+                if (event.getStartTime().isAfter(end)) {
+                    continue;
+                }
                 switch (event.getEventType().getName()) {
                     case IN_JAVA -> stacks.merge(stackOf(event), PERIOD.toNanos(), Long::sum);
                     case IN_NATIVE_CODE -> {
