@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"testing"
 	"time"
 
@@ -39,6 +40,11 @@ func openWithTTL(dir string) (properties.Store, error) {
 	}, err
 }
 
+var checkTTL = flag.Bool("ttl", false, "check Badger as a store with its own TTL too, which takes minutes")
+
 func TestBadgerTTL(t *testing.T) {
+	if !*checkTTL {
+		t.Skip("it needs -ttl")
+	}
 	properties.TestStore(t, openWithTTL, properties.StoreTraits{Resolution: time.Second, Durable: true})
 }
