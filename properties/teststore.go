@@ -40,7 +40,7 @@ const (
 //
 // It runs 200 cases, 64 with RealClock, or 32 with -short.
 // KEYSTRESS_STORE_SAVE names a folder that
-// takes the failures in place of the corpus, and KEYSTRESS_STORE_CASE a file to
+// takes the failures in place of the corpus, and KEYSTRESS_CASE a file to
 // replay in place of the search.
 //
 // A pass does not prove that reads which overlap a write agree with each other,

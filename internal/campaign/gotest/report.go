@@ -97,7 +97,12 @@ func (r *tester[C]) reportFailure(t *testing.T, repeat string, f *campaign.Failu
 		result.Notes = []string{"the case is in " + f.File + ", and will be run first from now on"}
 	}
 	verdict.Judge(result, verdict.Doubts{})
-	write(t, result)
+	// The headline would only repeat go test's own line, and the one after it.
+	var text strings.Builder
+	_ = result.WriteText(&text) // a Builder cannot fail
+	_, failure, _ := strings.Cut(text.String(), "\n\n")
+	fmt.Fprint(t.Output(), failure)
+	t.Fail()
 }
 
 // write logs a result, and fails the test unless it is a pass.

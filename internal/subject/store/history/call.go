@@ -8,7 +8,6 @@ package history
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -181,24 +180,30 @@ func (c *Call) show(e Entry) string {
 	return scenario.Quote(e.Key) + "=" + scenario.Quote(e.Value)
 }
 
-// Timeline tells calls, which are in order of their start. Of many it keeps the relevant
-// ones, then those on the same keys and those that concern all keys.
-func Timeline(calls []*Call, relevant ...*Call) []reports.Moment {
-	const most = 16
+// Timeline tells calls, which are in order of their start. Of many it keeps the last, and
+// those that concern all keys.
+func Timeline(calls []*Call) []reports.Moment {
+	return tell(calls, nil, func(*Call) verdict.Relevance { return verdict.Unrelated })
+}
+
+// tell marks the wrong call, if there is one, as the place where the promise breaks.
+func tell(calls []*Call, wrong *Call, relevance func(*Call) verdict.Relevance) []reports.Moment {
+	const most = 20
 	moments := make([]reports.Moment, len(calls))
 	for i, c := range calls {
 		moments[i] = c.moment()
+		if c == wrong {
+			moments[i].Kind = reports.Broken
+		}
 	}
 	return verdict.Abridge(moments, most, func(i int) verdict.Relevance {
-		c := calls[i]
-		switch {
-		case i == len(calls)-1 || slices.Contains(relevant, c):
+		switch c := calls[i]; {
+		case i == len(calls)-1:
 			return verdict.Final
 		case c.Op == scenario.Open || c.Op == scenario.Compact || c.Op == scenario.Pause:
-			return verdict.Decisive
-		case slices.ContainsFunc(relevant, func(r *Call) bool { return r != nil && r.Key == c.Key }):
-			return verdict.SameKey
+			return max(relevance(c), verdict.Decisive)
+		default:
+			return relevance(c)
 		}
-		return verdict.Unrelated
 	})
 }

@@ -139,18 +139,24 @@ func (h *checker) report(wrong wrongAnswer, format string, args ...any) {
 // timeline shows what led to a wrongAnswer. Of a long history it shows only what
 // concerns the key, and what ran during the read.
 func (h *checker) timeline(wrong wrongAnswer) []reports.Moment {
-	const short = 20
 	relevant := []*Call{wrong.read, wrong.proof}
 	if wrong.cause != nil {
 		relevant = append(relevant, wrong.cause.Call)
 	}
-	return Timeline(slices.DeleteFunc(slices.Clone(h.calls), func(c *Call) bool {
-		concerns := c.Key == wrong.key || wrong.key == "" ||
-			c.Op == scenario.Open || c.Op == scenario.Compact || c.Op == scenario.Pause ||
-			!c.Start.Before(wrong.read.Start)
-		shown := !wrong.read.End.Before(c.Start) && (len(h.calls) <= short || concerns)
-		return !shown && !slices.Contains(relevant, c)
-	}), relevant...)
+	calls := slices.DeleteFunc(slices.Clone(h.calls), func(c *Call) bool {
+		return wrong.read.End.Before(c.Start) && !slices.Contains(relevant, c)
+	})
+	return tell(calls, wrong.read, func(c *Call) verdict.Relevance {
+		switch {
+		case slices.Contains(relevant, c):
+			return verdict.Final
+		case c.Key == wrong.key && c.Key != "":
+			return verdict.SameKey
+		case wrong.key == "" || !c.Start.Before(wrong.read.Start):
+			return verdict.Unrelated
+		}
+		return verdict.Routine
+	})
 }
 
 func (h *checker) reopenedSince(w *write) bool { return w.End.Before(h.opened.Start) }
