@@ -115,7 +115,8 @@ func (b *tab) equal(what, script, want string) {
 func profiledRun(t *testing.T, dir string) {
 	t.Helper()
 	trace := filepath.Join(dir, "keys.txt")
-	if err := os.WriteFile(trace, []byte("<script>alert(1)</script>\n\x1b[31mred\nbad\xff\na b\na  b\n"), 0o666); err != nil {
+	const keys = "<script>alert(1)</script>\n\x1b[31mred\nbad\xff\na b\na  b\n"
+	if err := os.WriteFile(trace, []byte(keys), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	var output strings.Builder
@@ -140,7 +141,8 @@ func TestReportInBrowser(t *testing.T) {
 	b := openTab(t, findBrowser(t))
 	for name, test := range map[string]func(*tab){
 		"run": realRunIsShown, "charts": chartsReadOutTheirValues, "flame graph": flameGraphCanBeExplored,
-		"schemes": textIsLegibleInBothSchemes, "benchmarks": benchmarksCanBeCompared, "failure": failureCanBeReadAndCopied,
+		"schemes": textIsLegibleInBothSchemes, "benchmarks": benchmarksCanBeCompared,
+		"failure": failureCanBeReadAndCopied,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b.t = t

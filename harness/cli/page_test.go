@@ -109,7 +109,8 @@ func chartsReadOutTheirValues(b *tab) {
 	const plot = "document.querySelector(`" + latency + "`)"
 	b.show(measuredRun(), 1200)
 	b.equal("the times", shown(latency+" .x"), "0 s, 2 s, 4 s, 6 s")
-	b.equal("the latencies, which the stall must not stretch", shown(latency+" .y"), "0 s, 2 ms, 4 ms, 6 ms, 8 ms, 10 ms")
+	b.equal("the latencies, which the stall must not stretch",
+		shown(latency+" .y"), "0 s, 2 ms, 4 ms, 6 ms, 8 ms, 10 ms")
 	b.equal("the readout at rest", shown(".readout"), "")
 
 	b.hover(plot, 0.51)
@@ -192,8 +193,8 @@ func textIsLegibleInBothSchemes(b *tab) {
 		})
 		b.must(err)
 		b.show(measuredRun(), 1200)
-		b.equal("whether the page is dark", `String(getComputedStyle(document.body).backgroundColor == "rgb(15, 18, 24)")`,
-			fmt.Sprint(scheme == "dark"))
+		b.equal("whether the page is dark",
+			`String(getComputedStyle(document.body).backgroundColor == "rgb(15, 18, 24)")`, fmt.Sprint(scheme == "dark"))
 		legible("a " + scheme + " run")
 		b.click(usersFrame)
 		legible("a " + scheme + " flame graph with a chosen frame")
@@ -237,7 +238,8 @@ func benchmarksCanBeCompared(b *tab) {
 	b.must(err)
 	b.show(merged, 1200)
 	b.equal("the bars of a merged benchmark",
-		`[...document.querySelectorAll("u")].map(e => Math.round(100 * e.offsetWidth / e.parentElement.offsetWidth)).join()`,
+		`[...document.querySelectorAll("u")]
+		.map(e => Math.round(100 * e.offsetWidth / e.parentElement.offsetWidth)).join()`,
 		"98,49,98,49")
 }
 

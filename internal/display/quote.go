@@ -85,7 +85,8 @@ func identity(text string) string {
 func quote(text string) string {
 	var out strings.Builder
 	for _, r := range strconv.Quote(text) {
-		if 0x300 <= r && r <= 0x36f || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+		isAccent := 0x300 <= r && r <= 0x36f
+		if isAccent || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			out.WriteRune(r)

@@ -13,7 +13,8 @@ func TestDifferentKeysLookDifferent(t *testing.T) {
 	long := strings.Repeat("x", 500)
 	keys := []string{
 		"", " ", "a", "a ", " a", "a b", "a  b", "a\u00a0b", "a\u200bb", "a\ufe0f", `"a"`, "é", "e\u0301",
-		"\x1b", `\x1b`, "\xff", "\ufffd", long, long + "x", "1" + long, long + "1", long + "1" + long, long + "2" + long,
+		"\x1b", `\x1b`, "\xff", "\ufffd",
+		long, long + "x", "1" + long, long + "1", long + "1" + long, long + "2" + long,
 	}
 	for name, show := range map[string]func(string) string{"Quote": display.Quote[string], "Bare": display.Bare} {
 		seen := map[string]string{}
@@ -54,7 +55,8 @@ func ExampleValue() {
 		Next  *payment
 		Extra map[string]any
 	}
-	p := &payment{User: "ann", tags: []string{"a b", "c"}, after: time.Second, Extra: map[string]any{"y": nil, "x": 1.5}}
+	p := &payment{User: "ann", tags: []string{"a b", "c"}, after: time.Second}
+	p.Extra = map[string]any{"y": nil, "x": 1.5}
 	p.Next = p
 	fmt.Println(display.Value(p))
 	// Output: {User: "ann", tags: ["a b", "c"], after: 1s, Next: (cycle), Extra: {"x": 1.5, "y": nil}}

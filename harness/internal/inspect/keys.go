@@ -8,7 +8,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/keystress/keystress/engines/keyed"
-	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/figures"
 	"github.com/keystress/keystress/internal/keygroup"
 	"github.com/keystress/keystress/loadgen"
@@ -108,7 +107,7 @@ func (s *keyStats) report(show func(string) string) *figures.Keys {
 	}
 	for _, key := range hottest[:min(len(hottest), hotKeysReported)] {
 		k.Hottest = append(k.Hottest, figures.HotKey{
-			Key: display.Bare(show(key.name)), Events: key.count, Share: float64(key.count) / float64(s.events),
+			Key: showName(key.name, show), Events: key.count, Share: float64(key.count) / float64(s.events),
 		})
 	}
 	fitted := fitZipf(spectrum)

@@ -1,10 +1,13 @@
 package inspect
 
 import (
+	"fmt"
 	"iter"
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/keystress/keystress/internal/display"
 )
 
 // sampleSlots holds 262,144 keys. Past that, estimates have a standard error of 0.3%.
@@ -52,8 +55,21 @@ func (s *sample) prefetch(hashes []uint64) (sum int64) {
 	return sum
 }
 
-// nameOf keeps a byte more than is shown, so that a longer key can be marked as cut.
-func nameOf(key string) string { return strings.Clone(key[:min(len(key), maxName+1)]) }
+// nameOf returns a key itself or, if it is too long to keep, the way to show it. That is
+// padded to more than maxName, by which [showName] tells the two apart.
+func nameOf(key string) string {
+	if len(key) <= maxName {
+		return strings.Clone(key)
+	}
+	return fmt.Sprintf("%-*s", maxName+1, display.Quote(key))
+}
+
+func showName(name string, show func(key string) string) string {
+	if len(name) > maxName {
+		return strings.TrimRight(name, " ")
+	}
+	return display.Bare(show(name))
+}
 
 func (s *sample) find(hash uint64) *counter {
 	mask := uint64(len(s.slots) - 1)

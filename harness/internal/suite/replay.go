@@ -83,8 +83,9 @@ func belongsToTest(file string) error {
 			test, _, _ = strings.Cut(dir, "#")
 		}
 	}
-	return fmt.Errorf("%s is a case for %s, which only the test that calls properties.%s can run; in its module: "+
-		"%s go test -count=1 -run %s ./...", file, subject, call, casefile.Assignment(path), shellquote.Join(test))
+	command := fmt.Sprintf("%s go test ./... -count=1 -run %s", casefile.Assignment(path), shellquote.Join(test))
+	return fmt.Errorf("%s is a case for %s, which only the test that calls properties.%s can run; in its module: %s",
+		file, subject, call, command)
 }
 
 // A replay adds a check to its result for each case.

@@ -44,7 +44,8 @@ type Settings struct {
 // number or "random".
 func Read(t testing.TB) Settings {
 	t.Helper()
-	settings := Settings{Seed: 1, Short: testing.Short(), Out: os.Getenv(outVariable), Case: os.Getenv(casefile.Variable)}
+	settings := Settings{Seed: 1, Short: testing.Short(), Out: os.Getenv(outVariable)}
+	settings.Case = os.Getenv(casefile.Variable)
 	if text := os.Getenv(seedVariable); text == "random" {
 		settings.Seed = uint64(rand.Uint32())
 	} else if text != "" {

@@ -143,7 +143,8 @@ func (x *check[E]) idleState() []reports.IdleState {
 }
 
 func (s size) String() string {
-	return fmt.Sprintf("%s of %s, for %s", display.Plural(s.items, "item"), display.Size(s.bytes), display.Plural(s.keys, "key"))
+	return fmt.Sprintf("%s of %s, for %s",
+		display.Plural(s.items, "item"), display.Size(s.bytes), display.Plural(s.keys, "key"))
 }
 
 func (s State) displayName() string {
