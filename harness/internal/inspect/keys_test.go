@@ -111,8 +111,8 @@ func TestBalanceIsFlinks(t *testing.T) {
 }
 
 func TestALongKeyIsMarkedAsCut(t *testing.T) {
-	got := shorten(nameOf("a"+strings.Repeat("é", maxName)), maxName)
-	if !strings.HasSuffix(got, "é…") {
+	got := showName(nameOf("a"+strings.Repeat("é", maxName)), nil)
+	if !strings.Contains(got, `é"…"é`) || !strings.Contains(got, "(401 bytes, ") {
 		t.Errorf("got %q", got)
 	}
 }
