@@ -69,6 +69,22 @@ func largestValues(b *builder) {
 	p.addFor(key, script.Step{Op: script.Set, State: value})
 }
 
+// resizedValues overwrites long values with longer and shorter ones, across each size at
+// which a backend may start to store a value apart, or in pieces.
+func resizedValues(b *builder) {
+	p := newPopulation(b, 1, 1)
+	for most := 1 << 11; most <= 1<<23; most *= 4 {
+		for _, kind := range []probe.Kind{probe.ValueKind, probe.MapKind} {
+			p.hold(kind, b.chance(2)).Pad = most
+			for range 5 {
+				p.write(len(p.States)-1, p.whole())
+				p.read(len(p.States)-1, p.whole())
+			}
+		}
+	}
+	p.restore()
+}
+
 // longestNames has keys and fields of the greatest length, both at once, in every kind of state.
 func longestNames(b *builder) {
 	p := newPopulation(b, 4, 4)

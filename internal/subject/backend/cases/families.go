@@ -35,7 +35,7 @@ var Families = []Family{
 	{promise.Isolation, hostileBytes, longNames, nil, extremes(longestNames, manyStates, manySubtasks)},
 	{promise.TTLVisibility, deadlines, expiring, nil, extremes(manyDeadlines)},
 	{promise.Loops, loops, largeMaps, hugeMap, extremes(deepMap, hugeList)},
-	{promise.CleanupSafe, racingSweeps, expiring, nil, extremes(slidingWindow)},
+	{promise.CleanupSafe, racingSweeps, expiring, nil, extremes(resizedValues, slidingWindow)},
 	{promise.CleanupComplete, churn, draining, nil, extremes(waves)},
 	{promise.Delivery, stream, evicting, nil, extremes(coldKeys)},
 	{promise.Timers, timers, timing, nil, extremes(manyTimers)},
