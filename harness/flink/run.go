@@ -92,16 +92,29 @@ func (r *run) onCluster(
 		return err
 	}
 	var local *jvm.LocalCluster
-	if r.FlinkCluster == "" {
-		local, err = r.installation.StartLocal(ctx, r.localCluster(jars))
-		if err != nil {
+	startLocal := func() (err error) {
+		if r.FlinkCluster == "" && local == nil {
+			local, err = r.installation.StartLocal(ctx, r.localCluster(jars))
+		}
+		return err
+	}
+	defer func() {
+		if local != nil {
+			local.Stop()
+		}
+	}()
+	// A JVM that is to be profiled must first be told which classes are the job's.
+	if len(r.Profiles) == 0 {
+		if err := startLocal(); err != nil {
 			return err
 		}
-		defer local.Stop()
 	}
 	j, err := open(ctx)
 	if j.Host != nil {
 		defer j.Host.Stop()
+	}
+	if err == nil {
+		err = startLocal()
 	}
 	if err != nil {
 		return err
@@ -127,6 +140,9 @@ func (r *run) localCluster(jars []string) jvm.Local {
 	local := jvm.Local{Dir: r.dir, Slots: r.Parallelism, Backend: r.backend, Memory: r.Resources.Memory, Jars: jars}
 	if own := r.FlinkJob; own != nil {
 		local.AllowNetwork, local.JVMArgs = own.AllowNetwork || own.RunAsync, own.JVMArgs
+	}
+	if r.jar != nil && len(r.Profiles) > 0 {
+		local.NotInlined = r.jar.OwnClasses
 	}
 	return local
 }

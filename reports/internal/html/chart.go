@@ -105,7 +105,7 @@ func charts(r *reports.Run, cores int) (all []chart) {
 		rate("expired items swept a second", func(s sample) float64 { return float64(s.Expired) }))
 	add("Memory and disk", axis{figures.Memory.Format, 1024},
 		level("resident", func(s sample) int64 { return s.ResidentBytes }),
-		level("Go heap", func(s sample) int64 { return s.HeapBytes }),
+		level("heap", func(s sample) int64 { return s.HeapBytes }),
 		level("on disk", func(s sample) int64 { return s.DiskBytes }))
 	if c := overSeconds("Garbage collection", axis{display.Percent, 1000}, gcCurve(r.Series, cores)); c.Lines != nil {
 		all = append(all, c)

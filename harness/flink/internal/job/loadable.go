@@ -32,8 +32,8 @@ type Loadable struct {
 	Input   string
 	// KeepsTimes is set if the job's timestamps are in no field that can be changed.
 	KeepsTimes bool
-
-	packages []string
+	// OwnClasses are the starts of the names of the job's own classes.
+	OwnClasses []string
 }
 
 // OpenLoadable starts a JVM for a job, with its files in dir. The caller stops the Host.
@@ -73,7 +73,7 @@ func (s *Subject) loadable() (*Loadable, error) {
 	first := s.jar.firstKeyed()
 	l := &Loadable{
 		Host: s.jar.Host, Graph: s.jar.Job, Mask: s.jar.mask, Load: s.sample.NewLoad(first), Listing: s.listing(),
-		KeepsTimes: !s.sample.CanRetime(), packages: s.jar.packages(),
+		KeepsTimes: !s.sample.CanRetime(), OwnClasses: s.jar.ownClasses(),
 	}
 	if l.IsEmpty() {
 		return nil, errors.New("the job has no source of records to put under load")
@@ -101,9 +101,9 @@ func (j *jar) firstKeyed() (first []int) {
 	return first
 }
 
-// packages returns the starts of the names of the job's own classes. A jar also holds
-// libraries, so they are those of its functions, up to the organization's name.
-func (j *jar) packages() (prefixes []string) {
+// ownClasses goes by the packages of the job's functions, up to the organization's name, since
+// a jar also holds libraries.
+func (j *jar) ownClasses() (prefixes []string) {
 	const depth = 2 // as in com.example
 	for _, op := range j.Operators {
 		if op.Function == "" {
@@ -113,24 +113,21 @@ func (j *jar) packages() (prefixes []string) {
 		parts := strings.Split(class, ".")
 		switch {
 		case len(parts) == 1: // it is in no package
-			prefixes = append(prefixes, "")
+			prefixes = append(prefixes, class)
 		case parts[0]+"."+parts[1] == "org.apache":
 			prefixes = append(prefixes, strings.Join(parts[:len(parts)-1], ".")+".")
 		default:
 			prefixes = append(prefixes, strings.Join(parts[:min(depth, len(parts)-1)], ".")+".")
 		}
 	}
-	return prefixes
+	return slices.Compact(slices.Sorted(slices.Values(prefixes)))
 }
 
 // IsUsers reports whether a method, by its full name, is the job's own.
 func (l *Loadable) IsUsers(method string) bool {
-	return slices.ContainsFunc(l.packages, func(prefix string) bool {
-		if prefix == "" {
-			return strings.Count(method, ".") == 1
-		}
-		return strings.HasPrefix(method, prefix)
-	})
+	isInNoPackage := strings.Count(method, ".") == 1
+	return isInNoPackage ||
+		slices.ContainsFunc(l.OwnClasses, func(prefix string) bool { return strings.HasPrefix(method, prefix) })
 }
 
 // findHashCode sees whether the job's keys hash as their texts do, or as those texts' numbers.

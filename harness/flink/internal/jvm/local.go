@@ -32,6 +32,9 @@ type Local struct {
 	// AllowNetwork lets the code in a job's own jars open sockets.
 	AllowNetwork bool
 	JVMArgs      []string
+	// NotInlined has the starts of the names of classes whose methods a profile is to tell apart. Before
+	// JDK 21, it blames much of an inlined loop on the caller.
+	NotInlined []string
 }
 
 // A LocalCluster is the JVM of a [Local].
@@ -62,9 +65,12 @@ func (i *Installation) StartLocal(ctx context.Context, l Local) (*LocalCluster, 
 	young, old := l.generations(machine.Memory())
 	jars := classPath(slices.Concat(l.Jars, []string{i.Adapter, i.libraries})...)
 	java, err := i.start(ctx, dir, "", slices.Concat(
-		jvmOptions(young, old), openPackages(), l.JVMArgs,
+		jvmOptions(young, old), l.compilerOptions(), openPackages(), l.JVMArgs,
 		[]string{"-Dkeystress.hostname=" + hostname, "-cp", jars, "keystress.Lifeline", main}, l.flinkOptions(dir)))
-	return &LocalCluster{OldGeneration: old, java: java}, err
+	if err != nil {
+		return nil, err
+	}
+	return &LocalCluster{OldGeneration: old, java: java}, nil
 }
 
 // Await returns the cluster's address, once it has started.
@@ -101,6 +107,14 @@ func (c *LocalCluster) wait() error {
 func (c *LocalCluster) Stop() {
 	c.java.stop()
 	c.watchers.Wait()
+}
+
+func (l Local) compilerOptions() []string {
+	options := []string{"-XX:CompileCommand=quiet"}
+	for _, prefix := range l.NotInlined {
+		options = append(options, "-XX:CompileCommand=dontinline,"+prefix+"*::*")
+	}
+	return options
 }
 
 func (l Local) flinkOptions(dir string) []string {

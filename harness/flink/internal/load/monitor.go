@@ -48,10 +48,12 @@ type monitor struct {
 	// opened is closed once every subtask has connected.
 	opened chan struct{}
 
-	mu           sync.Mutex
-	subtasks     map[subtask]*progress
-	missing      int
-	jvms         map[string]jvmUsage
+	mu       sync.Mutex
+	subtasks map[subtask]*progress
+	missing  int
+	jvms     map[string]jvmUsage
+	// earlierGC is what the JVMs had collected before they first reported.
+	earlierGC    jvmUsage
 	stacks       map[string]int64
 	liveHeap     int64
 	longestPause time.Duration
@@ -132,6 +134,10 @@ func (m *monitor) add(p *progress, conn net.Conn, r report) {
 	for stack, nanos := range r.Stacks {
 		m.stacks[stack] += nanos
 	}
+	if _, known := m.jvms[r.JVM.Name]; !known {
+		m.earlierGC.GCCycles += r.JVM.GCCycles
+		m.earlierGC.GCMillis += r.JVM.GCMillis
+	}
 	m.jvms[r.JVM.Name] = r.JVM
 	m.liveHeap = max(m.liveHeap, r.LiveHeapBytes)
 	m.longestPause = max(m.longestPause, time.Duration(r.PauseMicros)*time.Microsecond)
@@ -203,13 +209,15 @@ func (m *monitor) sample(residentBytes int64) {
 	state := m.state()
 	s := reports.Sample{
 		Seconds: time.Since(m.began).Seconds(), Items: state.Items, DiskBytes: state.DiskBytes,
-		ResidentBytes: residentBytes,
+		ResidentBytes: residentBytes, GCCycles: -m.earlierGC.GCCycles,
 	}
+	gcMillis := -m.earlierGC.GCMillis
 	for _, jvm := range m.jvms {
 		s.HeapBytes += jvm.HeapBytes
 		s.GCCycles += jvm.GCCycles
-		s.GCSeconds += float64(jvm.GCMillis) / 1000
+		gcMillis += jvm.GCMillis
 	}
+	s.GCSeconds = float64(gcMillis) / 1000
 	m.meter.Sample(s)
 }
 

@@ -21,29 +21,37 @@ func addProfile(run *reports.Run, stacks map[string]int64, isUsers func(function
 	}
 	run.Profiles = []figures.Profile{{Kind: "cpu", File: "cpu.pprof", Data: data.Bytes()}}
 	run.CPU, err = profiling.Summarize(data.Bytes(), profiling.Code{
-		IsUsers: isUsers,
-		Part: func(caller, function string) string {
-			if isUsers(function) {
+		IsUsers: func(path string) bool { return isUsers(methodOf(path)) },
+		Part: func(caller, path string) string {
+			if isUsers(methodOf(path)) {
 				return "operator"
 			}
-			return partOf(caller, function)
+			return partOf(caller, methodOf(path))
 		},
 	})
 	return err
 }
+
+// pathOf writes a method's package with slashes, as Go does. A summary then shows only its class and its name.
+func pathOf(method string) string {
+	return strings.Replace(method, ".", "/", max(strings.Count(method, ".")-1, 0))
+}
+
+func methodOf(path string) string { return strings.ReplaceAll(path, "/", ".") }
 
 func toProfile(stacks map[string]int64) *profile.Profile {
 	p := &profile.Profile{SampleType: []*profile.ValueType{{Type: "cpu", Unit: "nanoseconds"}}}
 	locations := map[string]*profile.Location{}
 	for _, stack := range slices.Sorted(maps.Keys(stacks)) {
 		sample := &profile.Sample{Value: []int64{stacks[stack]}}
-		for depth, name := range strings.Split(stack, ";") {
+		// A generic method is called through a bridge of the same name.
+		for depth, name := range slices.Compact(strings.Split(stack, ";")) {
 			if depth > 0 && isPlumbing(name) {
 				continue
 			}
 			if locations[name] == nil {
 				id := uint64(len(locations) + 1)
-				function := &profile.Function{ID: id, Name: name}
+				function := &profile.Function{ID: id, Name: pathOf(name)}
 				locations[name] = &profile.Location{ID: id, Line: []profile.Line{{Function: function}}}
 				p.Function = append(p.Function, function)
 				p.Location = append(p.Location, locations[name])
