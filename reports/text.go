@@ -187,7 +187,11 @@ func (t text) checks(r *Result) {
 			passed++
 		}
 		if c.Verdict != Pass || t.verbose || len(r.Checks) <= fewEnough {
-			t.row("  "+string(c.Verdict), c.Name, fmt.Sprintf("%.2f s", c.Seconds), display.Plural(c.Steps, "step"), c.Note)
+			seconds, steps := fmt.Sprintf("%.2f s", c.Seconds), display.Plural(c.Steps, "step")
+			if c.Seconds == 0 { // it is no case
+				seconds, steps = "", ""
+			}
+			t.row("  "+string(c.Verdict), c.Name, seconds, steps, c.Note)
 		}
 	}
 	t.row(fmt.Sprintf("  %d of %d passed", passed, len(r.Checks)))
