@@ -86,7 +86,9 @@ func shapes() []workload.Workload {
 			return private{shared, at, at.Add(time.Hour)}
 		}),
 		workload.FromJob("flat", echoing(
-			keyed.ByInt64(func(f *flat) int64 { return map[string]int64{"order": f.Order, "payment": f.Payer}[f.Kind] }),
+			keyed.ByInt64(func(f *flat) int64 {
+				return map[string]int64{"order": f.Order, "payment": f.Payer}[f.Kind]
+			}),
 			func(f *flat) int64 { return 1000 * int64(f.Seconds) },
 			func(f *flat) bool { return f.Serial >= 7000 },
 		), func(random *rand.Rand, i int) *flat {
@@ -106,7 +108,8 @@ func shapes() []workload.Workload {
 			keyed.ByString(func(s side) string { key, _ := s.parts(); return key }),
 			func(s side) int64 { _, at := s.parts(); return at }, nil,
 		), func(random *rand.Rand, i int) side {
-			return []side{left{"a", 2e6 * int64(i)}, &right{[]any{"a", map[string]int64{"at": 2e3 * int64(i)}}}}[random.IntN(2)]
+			row := []any{"a", map[string]int64{"at": 2e3 * int64(i)}}
+			return []side{left{"a", 2e6 * int64(i)}, &right{row}}[random.IntN(2)]
 		}),
 		workload.FromJobWith("lines", echoing(
 			keyed.ByString(func(text string) string { return line(text, 0) }),
@@ -182,12 +185,13 @@ func TestAJobThatCannotTakeTheLoadIsRefused(t *testing.T) {
 	byPrefix := echoing(keyed.ByString(func(s string) string { return s[:1] }), func(string) int64 { return 0 }, nil)
 	whole := echoing(keyed.ByString(func(s string) string { return s }), func(string) int64 { return 0 }, nil)
 	constant := func(*rand.Rand, int) string { return "a" }
+	unsteady := func(*rand.Rand, int) string { return rand.N(time.Hour).String() }
 	withTTL := shapes()[0]
 	withTTL.TTL = time.Second
 	for want, w := range map[string]workload.Workload{
 		"to hold its key":        workload.FromJob("j", byPrefix, constant),
 		"to hold its time":       workload.FromJob("j", whole, constant),
-		"for the same arguments": workload.FromJob("j", whole, func(*rand.Rand, int) string { return rand.N(time.Hour).String() }),
+		"for the same arguments": workload.FromJob("j", whole, unsteady),
 		"panicked":               workload.FromJob("j", byPrefix, func(*rand.Rand, int) string { return "" }),
 		"has no generator":       workload.FromJob("j", whole, nil),
 		"no key selector":        workload.FromJob("j", keyed.Job[string, string, int]{}, constant),

@@ -13,7 +13,8 @@ import (
 
 func (f *facts) sizing(r *Run) {
 	if s := r.RateSearch; s != nil && s.Highest > 0 {
-		f.add("highest rate", humanize.Comma(int64(s.Highest))+" events/s; the measurements are of the run at that rate")
+		f.add("highest rate",
+			humanize.Comma(int64(s.Highest))+" events/s; the measurements are of the run at that rate")
 	}
 	s := r.Sizing
 	if s == nil {
@@ -85,9 +86,11 @@ func describeOutlook(o figures.Outlook) (levelledOff, estimate string) {
 		return "yes", "stays at " + roughly(*o.Level)
 	case o.Trend == figures.Rising:
 		cause := map[figures.Bound]string{
-			figures.ByTTL: "by its TTL", figures.ByTimers: "if timers clear it", figures.ByKeys: "when all keys have come",
+			figures.ByTTL: "by its TTL", figures.ByTimers: "if timers clear it",
+			figures.ByKeys: "when all keys have come",
 		}[o.Bound]
-		return "not yet", fmt.Sprintf("%s after %s, %s", roughly(*o.Level), display.Span(float64(o.Level.Millis)), cause)
+		return "not yet", fmt.Sprintf("%s after %s, %s",
+			roughly(*o.Level), display.Span(float64(o.Level.Millis)), cause)
 	case o.Hourly != nil:
 		return "NO", "gains " + roughly(*o.Hourly) + " an hour"
 	case o.Trend == figures.Growing:

@@ -13,7 +13,9 @@ import (
 // Record i is that of generate with the key of the load's event i, written into whichever
 // fields KeyBy is seen to read. Records keep the generator's times unless the run has an
 // event rate, a rate, a disorder or a trace with times. Generate must draw only on its arguments.
-func FromJob[In, K, Out any](name string, job keyed.Job[In, K, Out], generate func(random *rand.Rand, i int) In) Workload {
+func FromJob[In, K, Out any](
+	name string, job keyed.Job[In, K, Out], generate func(random *rand.Rand, i int) In,
+) Workload {
 	return FromJobWith(name, job, generate, nil)
 }
 

@@ -29,7 +29,8 @@ func TestText(t *testing.T) {
 		`[]string([])`:                          []string(nil),
 		`[2]uint8("ab")`:                        [2]byte{'a', 'b'},
 		`nil`:                                   nil,
-		`render.hidden({when:2026-01-02T12:00:00Z counts:{"a":1 "b":nil} cause:*errors.errorString(no) bytes:"x"})`: hidden{
+		`render.hidden({when:2026-01-02T12:00:00Z counts:{"a":1 "b":nil} ` +
+			`cause:*errors.errorString(no) bytes:"x"})`: hidden{
 			noon, map[string]*int{"b": nil, "a": new(1)}, errors.New("no"), []byte("x"),
 		},
 	} {

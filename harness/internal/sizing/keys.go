@@ -92,7 +92,9 @@ func moving(hot, cold class, period float64) *population {
 		rounds := math.Floor(turns * hot.keys / keys)
 		ahead := min(math.Mod(turns*hot.keys, keys), cold.keys)
 		after := func(turns float64) float64 { return cold.events*events + (hot.events-cold.events)*turns*period }
-		return []class{{ahead, after(rounds + 1)}, {hot.keys, after(rounds + partial)}, {cold.keys - ahead, after(rounds)}}
+		return []class{
+			{ahead, after(rounds + 1)}, {hot.keys, after(rounds + partial)}, {cold.keys - ahead, after(rounds)},
+		}
 	}}
 }
 

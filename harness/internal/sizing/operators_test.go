@@ -67,7 +67,9 @@ func windows(leaks bool) func(*keyed.Subtask, int64) func(*current) error {
 func sessions(sub *keyed.Subtask, millis int64) func(*current) error {
 	records := keyed.NewList(sub, "records", keyed.Int64(), keyed.Forever)
 	deadline := keyed.NewValue(sub, "deadline", keyed.Int64(), keyed.Forever)
-	timers := keyed.NewTimers(sub, func(*current, int64) error { return errors.Join(records.Clear(), deadline.Clear()) })
+	timers := keyed.NewTimers(sub, func(*current, int64) error {
+		return errors.Join(records.Clear(), deadline.Clear())
+	})
 	return func(c *current) error {
 		old, _, _ := deadline.Get()
 		next := c.Now() + millis

@@ -104,7 +104,8 @@ func TestScore(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(subjects)) {
 		for _, dist := range []loadgen.Dist{loadgen.Uniform, loadgen.Zipf, loadgen.Churn} {
 			load := loadgen.Spec{
-				Dist: dist, Keys: int64(between(3e3, 1e7)), Skew: between(0.6, 1.3), Seed: random.Uint64(), Events: events,
+				Dist: dist, Keys: int64(between(3e3, 1e7)), Skew: between(0.6, 1.3),
+				Seed: random.Uint64(), Events: events,
 			}
 			horizon := time.Duration(between(events/100, events/2)) * time.Millisecond
 			miss, short, full := projectionError(t, configOf(subjects[name](horizon), load))

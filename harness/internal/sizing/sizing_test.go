@@ -126,7 +126,8 @@ func TestFindRate(t *testing.T) {
 		}
 		got := result.RateSearch.Highest
 		if got > test.highest || got < test.highest/1.05 || result.Verdict != test.verdict {
-			t.Errorf("%+v: %s at %v events/s, want %s at %v", test.Limits, result.Verdict, got, test.verdict, test.highest)
+			t.Errorf("%+v: %s at %v events/s, want %s at %v",
+				test.Limits, result.Verdict, got, test.verdict, test.highest)
 		}
 	}
 }

@@ -25,7 +25,8 @@ type future struct {
 // curveOf returns the sizes that are known, in some unit.
 func curveOf(h *figures.StateHistory, measure func(figures.StateSize) int64, unit float64) (c curve) {
 	for _, s := range h.Sizes {
-		if size := measure(s); size != figures.Unknown && s.Events > 0 && (c == nil || s.Events > int64(c.last().events)) {
+		isLater := s.Events > 0 && (c == nil || s.Events > int64(c.last().events))
+		if size := measure(s); size != figures.Unknown && isLater {
 			c = append(c, point{float64(s.Events), float64(size) / unit})
 		}
 	}

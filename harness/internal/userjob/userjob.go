@@ -63,7 +63,8 @@ func (j *job[In, K, Out]) EventRate() float64 {
 }
 
 func (j *job[In, K, Out]) Validate(load Load) error {
-	const notFound = "no field of the record %.200s is seen to hold its %s; say how to set that, with workload.FromJobWith"
+	const notFound = "no field of the record %.200s is seen to hold its %s; " +
+		"say how to set that, with workload.FromJobWith"
 	switch l, err := j.layout(); {
 	case err != nil || j.place != nil:
 		return err
