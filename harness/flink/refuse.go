@@ -20,7 +20,7 @@ func refuse(c harness.Config) error {
 	switch {
 	case flag != "":
 		return fmt.Errorf("--%s needs keystress's own runtime, which backend %q does not use", flag, c.Backend.Name)
-	case c.FlinkJob == nil && !(slices.Contains(stockWorkloads, c.Workload.Name) && isStock(c.Workload)):
+	case c.FlinkJob == nil && (!slices.Contains(stockWorkloads, c.Workload.Name) || !isStock(c.Workload)):
 		return fmt.Errorf("workload %q does not run on Flink, which has only the stock workloads %q",
 			c.Workload.Name, stockWorkloads)
 	case c.FlinkCluster != "" && c.Resources.Memory != 0:

@@ -32,10 +32,23 @@ type Hooks interface {
 // NoHooks do nothing. Hooks that need only some of the methods embed them.
 type NoHooks struct{}
 
-func (NoHooks) BeforeRead(int64)                                   {}
-func (NoHooks) Tap() func(check.Record, *probe.Access)             { return nil }
-func (NoHooks) Observer() func(launch.Step)                        { return nil }
+// BeforeRead implements [Hooks].
+func (NoHooks) BeforeRead(int64) {}
+
+// Tap implements [Hooks].
+func (NoHooks) Tap() func(check.Record, *probe.Access) { return nil }
+
+// Observer implements [Hooks].
+func (NoHooks) Observer() func(launch.Step) { return nil }
+
+// WrapDisk implements [Hooks].
 func (NoHooks) WrapDisk(d checkpointfile.Disk) checkpointfile.Disk { return d }
-func (NoHooks) WrapRestore(r io.Reader, _ int64) io.Reader         { return r }
-func (NoHooks) Saved(keyed.CheckpointStats)                        {}
-func (NoHooks) Restored(*reports.Restore)                          {}
+
+// WrapRestore implements [Hooks].
+func (NoHooks) WrapRestore(r io.Reader, _ int64) io.Reader { return r }
+
+// Saved implements [Hooks].
+func (NoHooks) Saved(keyed.CheckpointStats) {}
+
+// Restored implements [Hooks].
+func (NoHooks) Restored(*reports.Restore) {}

@@ -33,7 +33,8 @@ func (r *run[K]) reduce(ctx context.Context, v *reports.Violation) {
 		target.Save(f)
 		v.Detail = f.Violation.Detail
 		v.Timeline = f.Violation.Timeline
-		v.Setup = append(f.Violation.Setup, "keys, fields, values and times that are simpler than the run's")
+		v.Setup = f.Violation.Setup
+		v.Setup = append(v.Setup, "keys, fields, values and times that are simpler than the run's")
 		v.Flaky, v.ShrinkingTimedOut = f.Flaky, f.ShrinkingTimedOut
 		v.CaseFile = f.File
 		v.Replay = f.Replay

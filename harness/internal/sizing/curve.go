@@ -22,9 +22,8 @@ func (c curve) until(events float64) curve {
 	return c[:sort.Search(len(c), func(i int) bool { return c[i].events > events })]
 }
 
-// thinned returns a few dozen of the points at most, with the last among them.
-func (c curve) thinned() (few curve) {
-	const most = 48
+// thinned returns some of the points, with the last among them.
+func (c curve) thinned(most int) (few curve) {
 	for i := len(c) - 1; i >= 0; i -= 1 + len(c)/most {
 		few = append(few, c[i])
 	}

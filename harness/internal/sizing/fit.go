@@ -2,17 +2,25 @@ package sizing
 
 import "math"
 
+// fineSteps is the most points of a curve that a model is held against.
+const fineSteps = 48
+
 // fit returns the model of a lifetime that follows a curve, or false if none does.
 //
 // The number of slots comes from how the curve bends before anything is cleared. It is
 // usual unless the curve clearly says otherwise.
-func fit(c curve, keys *population, life lifetime, usual float64) (model, bool) {
+func (e evidence) fit(c curve, life lifetime) (model, bool) {
 	early := c.until(life.after)
 	if len(early) < leastPoints {
 		return model{}, false
 	}
-	m := model{keys: keys, lifetime: life, slots: usual}
-	points := append(curve{{}}, early.thinned()...)
+	m := model{keys: e.keys, lifetime: life, slots: e.usualSlots(early)}
+	steps, tolerance := fineSteps, 0.02
+	if e.rough {
+		// Short steps would show more of the estimates' errors than of the curve's bend.
+		steps, tolerance = leastPoints, 0.08
+	}
+	points := append(curve{{}}, early.thinned(steps)...)
 	best := m
 	best.slots = math.Exp(minimize(math.Log(0.01), math.Log(1e7), func(logSlots float64) float64 {
 		best.slots = math.Exp(logSlots)
@@ -28,7 +36,7 @@ func fit(c curve, keys *population, life lifetime, usual float64) (model, bool) 
 		m = best
 	}
 	m.scale = end.size / m.written(end.events)
-	return m, m.follows(early) && !m.isRefutedBy(c.last())
+	return m, m.follows(early, tolerance) && !m.isRefutedBy(c.last())
 }
 
 // misfit returns the sum of squares by which the model, at its best scale, misses the steps
@@ -48,10 +56,9 @@ func (m model) misfit(c curve) float64 {
 }
 
 // follows reports whether the last three quarters of a curve are close to the model.
-func (m model) follows(c curve) bool {
-	const tolerance = 0.02
+func (m model) follows(c curve, tolerance float64) bool {
 	end := c.last()
-	for _, p := range c.from(end.events / 4).thinned() {
+	for _, p := range c.from(end.events / 4).thinned(fineSteps) {
 		if math.Abs(p.size-m.size(p.events)) > tolerance*end.size+chance(end.size) {
 			return false
 		}

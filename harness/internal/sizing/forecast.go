@@ -24,6 +24,8 @@ type evidence struct {
 	lifetimes []lifetime
 	// single is set if a key holds one item at most.
 	single bool
+	// rough is set if the sizes are estimates, each out by a few percent.
+	rough bool
 }
 
 // foresee takes a curve for level if it is flat, and otherwise follows the first model that
@@ -36,7 +38,7 @@ func (e evidence) foresee(c curve) forecast {
 		if e.keys == nil {
 			break
 		}
-		if m, ok := fit(c, e.keys, life, e.usualSlots(c.until(life.after))); ok {
+		if m, ok := e.fit(c, life); ok {
 			return modelled(m, c)
 		}
 	}

@@ -94,7 +94,7 @@ func (s state) evidence(ofBytes bool) evidence {
 	case !rewrites(&s.StateHistory, ttl.after):
 		ttl.clearing = itemFromFirst
 	}
-	e := evidence{keys: s.keys, single: single && !ofBytes}
+	e := evidence{keys: s.keys, single: single && !ofBytes, rough: s.Estimated}
 	if s.timers != nil && s.span(s.timers.DelayMillis) < ttl.after {
 		e.lifetimes = append(e.lifetimes, s.timerLifetime(ttl.limit))
 	}

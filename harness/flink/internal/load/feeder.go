@@ -194,7 +194,7 @@ func (f *feeder[K]) sendEvents(ctx context.Context, pass Pass[K], lanes [][]*lan
 		if f.Progress != nil {
 			f.Progress(f.schedule.reached)
 		}
-		if readErr != nil {
+		if errors.Is(readErr, io.EOF) {
 			return nil
 		}
 	}
