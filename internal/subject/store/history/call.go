@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/subject/store/scenario"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/reports"
@@ -120,15 +121,15 @@ func (c *Call) kind() reports.MomentKind {
 func (c *Call) question() string {
 	switch c.Op {
 	case scenario.Set:
-		set := fmt.Sprintf("set %s = %s, TTL %v", scenario.Quote(c.Key), scenario.Quote(c.Value), c.TTL)
+		set := fmt.Sprintf("set %s = %s, TTL %v", display.Quote(c.Key), display.Quote(c.Value), c.TTL)
 		if c.Read != nil {
 			return fmt.Sprintf("by the %s: %s", c.Read.Op, set)
 		}
 		return set
 	case scenario.Touch:
-		return fmt.Sprintf("touch %s, TTL %v", scenario.Quote(c.Key), c.TTL)
+		return fmt.Sprintf("touch %s, TTL %v", display.Quote(c.Key), c.TTL)
 	case scenario.Get, scenario.Delete, scenario.Update, scenario.GetOrLoad:
-		return fmt.Sprintf("%s %s", c.Op, scenario.Quote(c.Key))
+		return fmt.Sprintf("%s %s", c.Op, display.Quote(c.Key))
 	case scenario.Evicted:
 		return "the store evicts " + c.show(c.Entry)
 	case scenario.Pause:
@@ -142,7 +143,7 @@ func (c *Call) answer() string {
 	case c.Failure != "":
 		return c.Failure
 	case c.readsKey() && c.Found:
-		return scenario.Quote(c.Value)
+		return display.Quote(c.Value)
 	case c.readsKey():
 		return "absent"
 	case c.Op == scenario.Held:
@@ -173,11 +174,11 @@ func (c *Call) listed() string {
 func (c *Call) show(e Entry) string {
 	switch c.Op {
 	case scenario.Keys:
-		return scenario.Quote(e.Key)
+		return display.Quote(e.Key)
 	case scenario.Values:
-		return scenario.Quote(e.Value)
+		return display.Quote(e.Value)
 	}
-	return scenario.Quote(e.Key) + "=" + scenario.Quote(e.Value)
+	return display.Quote(e.Key) + "=" + display.Quote(e.Value)
 }
 
 // Timeline tells calls, which are in order of their start. Of many it keeps the last, and

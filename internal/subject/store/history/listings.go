@@ -1,6 +1,7 @@
 package history
 
 import (
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/subject/store/scenario"
 	"github.com/keystress/keystress/properties/promise"
 )
@@ -54,7 +55,7 @@ func (h *checker) listedOnce(read *Call, w *write, times int) {
 	wrong := wrongAnswer{promise: promise.Scans, situation: read.Situation(), read: read, key: w.Key, cause: w}
 	if times > 1 && !h.traits.ScanRepeats {
 		wrong.detail = "repeated"
-		h.report(wrong, "gave %s %d times, though nothing wrote it meanwhile", scenario.Quote(w.Key), times)
+		h.report(wrong, "gave %s %d times, though nothing wrote it meanwhile", display.Quote(w.Key), times)
 	}
 	if !h.live(w, read) {
 		h.witnessIf(w.Op == scenario.Set && read.Overlap == BesideCleanup && !h.expired(w, read), ExpiredDuringScan)
@@ -73,7 +74,7 @@ func (h *checker) listedOnce(read *Call, w *write, times int) {
 	h.witnessIf(read.Overlap == BesideCalls, ListedBesideCalls)
 	if times == 0 {
 		wrong.detail = "missed"
-		h.report(wrong, "missed %s, which was there before it and after it", scenario.Quote(w.Key))
+		h.report(wrong, "missed %s, which was there before it and after it", display.Quote(w.Key))
 	}
 }
 
@@ -89,6 +90,6 @@ func (h *checker) listedWhileWritten(read *Call, key string, times int) {
 	if times == 0 {
 		h.report(wrongAnswer{
 			promise: promise.Scans, situation: read.Situation(), detail: "overwritten", read: read, key: key, cause: w,
-		}, "missed %s, which was overwritten meanwhile but never absent", scenario.Quote(key))
+		}, "missed %s, which was overwritten meanwhile but never absent", display.Quote(key))
 	}
 }

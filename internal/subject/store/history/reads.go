@@ -3,6 +3,7 @@ package history
 import (
 	"time"
 
+	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/subject/store/scenario"
 	"github.com/keystress/keystress/properties/promise"
 )
@@ -27,7 +28,7 @@ func (h *checker) get(read *Call) {
 	} else if h.paused && read.Op == scenario.Get {
 		wrong.detail = "after-pause"
 	}
-	h.report(wrong, "did not find %s, which was set at %v with a TTL of %v", scenario.Quote(w.Key), w.Start.Time, w.TTL)
+	h.report(wrong, "did not find %s, which was set at %v with a TTL of %v", display.Quote(w.Key), w.Start.Time, w.TTL)
 }
 
 func (h *checker) witnessGet(read *Call, w *write) {
@@ -93,7 +94,7 @@ func (h *checker) checkAtomicity(read *Call) {
 		if between != w && between.doneBefore(read) {
 			wrong.cause = between
 			h.report(wrong, "gave %s, so the update that made it of %s passed over a %s", read.show(read.Entry),
-				scenario.Quote(w.Read.Value), between.Op)
+				display.Quote(w.Read.Value), between.Op)
 		}
 	}
 }
@@ -120,7 +121,7 @@ func (h *checker) checkEntry(read *Call, e Entry) {
 		wrong.cause = nil
 		h.report(wrong, "gave %s, which was never written", read.show(e))
 	case w.Key != e.Key:
-		h.report(wrong, "gave %s, a value that was written for %s", read.show(e), scenario.Quote(w.Key))
+		h.report(wrong, "gave %s, a value that was written for %s", read.show(e), display.Quote(w.Key))
 	case w.deleted < read.Start.Order:
 		wrong.promise = promise.Deletion
 		h.report(wrong, "gave %s, which had been deleted", read.show(e))

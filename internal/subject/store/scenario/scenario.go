@@ -207,9 +207,9 @@ func (c Case) lines(steps []Step, indent string) []string {
 
 // describe says what a step does, without the steps that it holds.
 func (c Case) describe(s Step) string {
-	keys := Quote(c.KeyName(s.Key))
+	keys := display.Quote(c.KeyName(s.Key))
 	if s.More > 0 {
-		keys += " to " + Quote(c.KeyName(s.Key+s.More))
+		keys += " to " + display.Quote(c.KeyName(s.Key+s.More))
 	}
 	switch s.Op {
 	case Set, Touch, Update, GetOrLoad:
@@ -236,6 +236,3 @@ func (c Case) describe(s Step) string {
 	}
 	return string(s.Op)
 }
-
-// Quote makes a key or a value fit to print, and cuts the middle out of a long one.
-func Quote(text string) string { return display.Quote(text) }
