@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/keystress/keystress/engines"
@@ -148,6 +149,9 @@ func (c *test) run(ctx context.Context) error {
 		}
 	}
 	c.result.Violations = last.Violations
+	for i, v := range last.Violations {
+		c.result.Violations[i].Where = strings.TrimSuffix(c.lastProcess()+": "+v.Where, ": ")
+	}
 	if last.Verdict == reports.Fail && c.Workload.Job != nil {
 		// A job that has gone astray after one restore writes other state, which the next is then blamed for.
 		_, err = c.blameOutputs(ctx)
@@ -234,7 +238,14 @@ func (c *test) compare(ctx context.Context, wantDigest, gotDigest, referenceDir 
 
 func (c *test) broken(p promise.Promise, problem, expected, actual string) error {
 	return &verdict.Violation{
-		Promise: p, Problem: problem, Where: fmt.Sprint("process ", len(c.result.Crash.Attempts)),
+		Promise: p, Problem: problem, Where: c.lastProcess(),
 		Expected: expected, Actual: actual,
 	}
+}
+
+// lastProcess names the latest child with its backend and parallelism, which change from one to the next.
+func (c *test) lastProcess() string {
+	attempts := c.result.Crash.Attempts
+	last := attempts[len(attempts)-1]
+	return fmt.Sprintf("process %d (%s, parallelism %d)", len(attempts), last.Backend, last.Parallelism)
 }
