@@ -14,7 +14,11 @@ import (
 // WriteMarkdown writes the result for the summary of a CI job.
 func (r *Result) WriteMarkdown(w io.Writer) error {
 	var m markdown
-	m.paragraph("## ", strings.ToUpper(string(r.Verdict))+": keystress "+r.Subject())
+	if r.Inspection != nil { // which has no verdict to give
+		m.paragraph("## ", r.Headline())
+	} else {
+		m.paragraph("## ", strings.ToUpper(string(r.Verdict))+": keystress "+r.Subject())
+	}
 	m.paragraph("", r.Reason)
 	for _, v := range r.Findings() {
 		m.violation(v)

@@ -89,7 +89,7 @@ func changeTable(c *figures.Comparison) Table {
 		t.Rows = append(t.Rows, []string{
 			cell, string(m), m.Summary(change.Old), m.Summary(change.New),
 			fmt.Sprintf("%+.1f%%", 100*change.Delta), change.Interval.String(),
-			display.Percent(change.Threshold), fmt.Sprintf("%.3f", change.P), string(change.Outcome),
+			display.Percent(change.Threshold), pValue(change.P), string(change.Outcome),
 		})
 	}
 	return t
@@ -103,4 +103,11 @@ func growthTable(c *figures.Comparison) Table {
 		t.Rows = append(t.Rows, []string{g.Cell, g.Function, display.Nanoseconds(g.Old), display.Nanoseconds(g.New)})
 	}
 	return t
+}
+
+func pValue(p float64) string {
+	if p < 0.001 {
+		return "<0.001"
+	}
+	return fmt.Sprintf("%.3f", p)
 }

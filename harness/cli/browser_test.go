@@ -111,27 +111,20 @@ func (b *tab) equal(what, script, want string) {
 	}
 }
 
-// profiledRun leaves the report of a run on hostile keys in a folder.
-func profiledRun(t *testing.T, dir string) {
-	t.Helper()
+// showHostileKeys runs a command on a trace of hostile keys, opens its report, and returns its folder.
+func (b *tab) showHostileKeys(command ...string) (dir string) {
+	b.t.Helper()
+	dir = b.t.TempDir()
 	trace := filepath.Join(dir, "keys.txt")
 	const keys = "<script>alert(1)</script>\n\x1b[31mred\nbad\xff\na b\na  b\n"
-	if err := os.WriteFile(trace, []byte(keys), 0o666); err != nil {
-		t.Fatal(err)
-	}
+	b.must(os.WriteFile(trace, []byte(keys), 0o666))
 	var output strings.Builder
-	status := withStandIn.Run(t.Context(), []string{
-		"run", "--workload", "count", "--input", trace, "--separator", "none", "--header", "no",
-		"--repeat", "1e9", "--duration", "1s", "--profile", "cpu,heap", "--out", dir,
-	}, cli.Streams{Out: &output, Err: &output})
-	if status != 0 {
-		t.Fatalf("status %d:\n%s", status, &output)
+	command = append(command, "--input", trace, "--separator", "none", "--header", "no", "--out", dir)
+	if status := withStandIn.Run(b.t.Context(), command, cli.Streams{Out: &output, Err: &output}); status != 0 {
+		b.t.Fatalf("status %d:\n%s", status, &output)
 	}
-	for _, name := range []string{"cpu.pprof", "heap.pprof"} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			t.Error(err)
-		}
-	}
+	b.open(filepath.Join(dir, "report.html"), 1200)
+	return dir
 }
 
 func TestReportInBrowser(t *testing.T) {
@@ -142,7 +135,7 @@ func TestReportInBrowser(t *testing.T) {
 	for name, test := range map[string]func(*tab){
 		"run": realRunIsShown, "charts": chartsReadOutTheirValues, "flame graph": flameGraphCanBeExplored,
 		"schemes": textIsLegibleInBothSchemes, "benchmarks": benchmarksCanBeCompared,
-		"failure": failureCanBeReadAndCopied,
+		"failure": failureCanBeReadAndCopied, "trace": realTraceIsShown,
 	} {
 		t.Run(name, func(t *testing.T) {
 			b.t = t
@@ -157,24 +150,28 @@ func TestReportInBrowser(t *testing.T) {
 }
 
 func realRunIsShown(b *tab) {
-	dir := b.t.TempDir()
-	profiledRun(b.t, dir)
-	b.open(filepath.Join(dir, "report.html"), 1200)
+	// A number of events, unlike a duration, gives the profiler as many samples on a busy machine.
+	dir := b.showHostileKeys("run", "--workload", "count", "--repeat", "1e9", "--events", "400k",
+		"--profile", "cpu,heap")
+	for _, name := range []string{"cpu.pprof", "heap.pprof"} {
+		_, err := os.Stat(filepath.Join(dir, name))
+		b.must(err)
+	}
 	b.expect("the verdict comes first", `document.body.innerText.startsWith("PASS")`)
 	b.expect("keys are text",
 		`["<script>alert(1)</script>", "\\x1b[31mred", "bad\\xff", "a b", '"a  b"']
 		.every(k => document.body.innerText.includes(k)) && document.scripts.length == 1`)
 
 	b.expect("the heap has a profile", `document.body.innerText.includes("What fills the heap")`)
-	b.expect("some frame is narrow", `
-		var share = e => e.offsetWidth / document.querySelector(".flame").offsetWidth;
-		var narrow = [...document.querySelectorAll(".frame button")].find(e => share(e) > 0.005 && share(e) < 0.6);
-		(narrow.id = "narrow") != ""`)
-	b.do(chromedp.Click(chromedp.CSS("#narrow")))
-	b.expect("a click zooms in", `share(narrow) > 0.99`)
-	b.do(chromedp.Click(chromedp.CSS(".flame > .frame > button")))
-	b.expect("a click on the root zooms out", `share(narrow) < 0.6`)
+	b.expect("the CPU has a flame graph", `document.querySelectorAll(".flame .frame").length > 1`)
 
 	b.do(chromedp.EmulateViewport(360, 700))
 	b.expect("the page fits a phone", `document.documentElement.scrollWidth <= 360`)
+}
+
+func realTraceIsShown(b *tab) {
+	b.showHostileKeys("inspect", "--key", "1")
+	b.expect("the heading names the file", `/^The trace .*keys\.txt$/.test(document.querySelector("h1").innerText)`)
+	b.expect("the lines of the chart span its axes",
+		`document.querySelector(".plot svg").clientHeight == document.querySelector(".plot").clientHeight`)
 }

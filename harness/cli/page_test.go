@@ -145,6 +145,9 @@ func flameGraphCanBeExplored(b *tab) {
 		const gap = note.getBoundingClientRect().top - `+usersFrame+`.getBoundingClientRect().bottom;
 		gap >= 0 && gap < 10 && note.scrollWidth <= note.clientWidth }`)
 	b.click(usersFrame)
+	b.click(`document.querySelector(".frame button")`)
+	b.expect("a click on the root zooms out", width+" < 0.26")
+	b.click(usersFrame)
 	b.expect("a click zooms in", width+" > 0.99")
 	b.do(chromedp.KeyEvent(kb.Escape))
 	b.expect("Escape zooms out", width+" < 0.26")
