@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keystress/keystress/harness/internal/output"
 	"github.com/keystress/keystress/harness/internal/settings"
 	"github.com/keystress/keystress/internal/eventtime"
 	"github.com/keystress/keystress/internal/stream"
@@ -182,12 +181,10 @@ func (f *Feed[K]) Decimals() int {
 
 // Describe adds the layout and the hottest keys of the input so far to a run's measurements.
 func (f *Feed[K]) Describe(run *reports.Run) {
-	var keyColumns []string
 	if f.trace != nil {
 		run.Input = f.trace.describe()
-		keyColumns = f.trace.Options.Key
 	}
-	run.HotKeys, run.HotKeysSampled = f.keys.hottest(output.Show[K](keyColumns))
+	run.HotKeys, run.HotKeysSampled = f.keys.hottest()
 }
 
 // Caution adds to a result what was skipped or rounded in a trace, or came too late.

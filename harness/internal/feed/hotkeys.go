@@ -2,6 +2,7 @@ package feed
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -51,7 +52,7 @@ func (s *keySample[K]) add(events []loadgen.Event[K]) {
 	s.skip -= len(events)
 }
 
-func (s *keySample[K]) hottest(show func(K) string) (hot []reports.HotKey, sampled bool) {
+func (s *keySample[K]) hottest() (hot []reports.HotKey, sampled bool) {
 	counts := map[K]int{}
 	for _, key := range s.keys {
 		counts[key]++
@@ -65,7 +66,7 @@ func (s *keySample[K]) hottest(show func(K) string) (hot []reports.HotKey, sampl
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 	for _, key := range keys[:min(len(keys), hotKeysReported)] {
-		text := display.Bare(show(key))
+		text := display.Bare(fmt.Sprint(key))
 		hot = append(hot, reports.HotKey{Key: text, Share: float64(counts[key]) / float64(len(s.keys))})
 	}
 	return hot, sampled

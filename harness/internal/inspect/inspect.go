@@ -17,7 +17,6 @@ import (
 
 	"github.com/keystress/keystress/engines/keyed"
 	"github.com/keystress/keystress/harness/internal/feed"
-	"github.com/keystress/keystress/harness/internal/output"
 	"github.com/keystress/keystress/harness/internal/settings"
 	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/eventtime"
@@ -159,7 +158,7 @@ func (in *inspector) report() {
 			display.Count(cmp.Or(rate, eventtime.DefaultRate))))
 	}
 	if in.keys != nil {
-		t.Keys = in.keys.report(output.Show[string](in.Trace.Options.Key))
+		t.Keys = in.keys.report()
 		t.Generate = likeLoad(t.Keys, rate).Command("run")
 	}
 }

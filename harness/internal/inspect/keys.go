@@ -98,7 +98,7 @@ func (s *keyStats) count(hash uint64, key string) {
 	}
 }
 
-func (s *keyStats) report(show func(string) string) *figures.Keys {
+func (s *keyStats) report() *figures.Keys {
 	hottest, spectrum := s.census()
 	k := &figures.Keys{
 		Distinct: min(int64(s.sample.size)*s.sample.weight(), s.events), Estimated: s.hot != nil,
@@ -107,7 +107,7 @@ func (s *keyStats) report(show func(string) string) *figures.Keys {
 	}
 	for _, key := range hottest[:min(len(hottest), hotKeysReported)] {
 		k.Hottest = append(k.Hottest, figures.HotKey{
-			Key: showName(key.name, show), Events: key.count, Share: float64(key.count) / float64(s.events),
+			Key: showName(key.name), Events: key.count, Share: float64(key.count) / float64(s.events),
 		})
 	}
 	fitted := fitZipf(spectrum)

@@ -37,7 +37,7 @@ func inspectKeys(events []event, slots int) *figures.Keys {
 	stats := newKeyStats(keygroup.Default, 0, events[0].Time)
 	stats.sample = newSample(slots)
 	stats.add(events)
-	return stats.report(func(key string) string { return key })
+	return stats.report()
 }
 
 func TestTheFittedSkewIsTheGeneratedOne(t *testing.T) {
@@ -111,7 +111,7 @@ func TestBalanceIsFlinks(t *testing.T) {
 }
 
 func TestALongKeyIsMarkedAsCut(t *testing.T) {
-	got := showName(nameOf("a"+strings.Repeat("é", maxName)), nil)
+	got := showName(nameOf("a" + strings.Repeat("é", maxName)))
 	if !strings.Contains(got, `é"…"é`) || !strings.Contains(got, "(401 bytes, ") {
 		t.Errorf("got %q", got)
 	}

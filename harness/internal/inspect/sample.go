@@ -64,11 +64,11 @@ func nameOf(key string) string {
 	return fmt.Sprintf("%-*s", maxName+1, display.Quote(key))
 }
 
-func showName(name string, show func(key string) string) string {
+func showName(name string) string {
 	if len(name) > maxName {
 		return strings.TrimRight(name, " ")
 	}
-	return display.Bare(show(name))
+	return display.Bare(name)
 }
 
 func (s *sample) find(hash uint64) *counter {

@@ -43,13 +43,13 @@ func NewSinks[K loadgen.Key](c settings.Config, decimals func() int) *Sinks[K] {
 	}
 	return &Sinks[K]{
 		format: format, numbered: c.Parallelism > 1, out: c.Print,
-		showKey: Show[K](columns.Key), showField: Show[K](columns.Field),
+		showKey: show[K](columns.Key), showField: show[K](columns.Field),
 	}
 }
 
-// Show returns the way to print a key or a field that is made of some columns of a
+// show returns the way to print a key or a field that is made of some columns of a
 // trace, or of none.
-func Show[K loadgen.Key](columns []string) func(K) string {
+func show[K loadgen.Key](columns []string) func(K) string {
 	if len(columns) > 1 {
 		return func(k K) string { return trace.Display(fmt.Sprint(k)) }
 	}
