@@ -23,11 +23,12 @@ func fieldStore(client *redis.Client, hash string) properties.Store {
 		Touch:  func(field string, ttl time.Duration) error { return client.HPExpire(ctx, hash, ttl, field).Err() },
 		Scan: func(visit func(field, value string) bool) error {
 			cursor := client.HScan(ctx, hash, 0, "", 10).Iterator()
-			for cursor.Next(ctx) {
-				field := cursor.Val()
-				if !cursor.Next(ctx) || !visit(field, cursor.Val()) {
+			field, hasField := "", false // fields and values alternate
+			for text := range cursor.Vals(ctx) {
+				if hasField && !visit(field, text) {
 					break
 				}
+				field, hasField = text, !hasField
 			}
 			return cursor.Err()
 		},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -36,9 +37,7 @@ func keyStore(client *redis.Client, prefix string) properties.Store {
 		Touch:  func(key string, ttl time.Duration) error { return client.PExpire(ctx, key, ttl).Err() },
 		Keys: func() (keys []string, err error) {
 			cursor := client.Scan(ctx, 0, prefix+"*", 500).Iterator()
-			for cursor.Next(ctx) {
-				keys = append(keys, cursor.Val())
-			}
+			keys = slices.Collect(cursor.Vals(ctx))
 			return keys, cursor.Err()
 		},
 		Update: func(key string, ttl time.Duration, change func(string, bool) string) error {
