@@ -156,6 +156,8 @@ func jvmOptions(young, old int64) []string {
 		"-XX:+UseParallelGC", "-XX:MarkSweepDeadRatio=0", // so that a full collection leaves nothing dead to weigh
 		fmt.Sprintf("-Xmn%dm", young/mib), fmt.Sprintf("-Xms%dm", (young+min(old, young))/mib+1),
 		fmt.Sprintf("-Xmx%dm", (young+old)/mib+1),
+		// Flink's network buffers are outside the heap, but by default may be no larger than it.
+		fmt.Sprint("-XX:MaxDirectMemorySize=", machine.Memory()),
 		// A heap that is all but full would go on collecting for many minutes before it gave up.
 		"-XX:GCTimeLimit=80", "-XX:GCHeapFreeLimit=20",
 		// Without these a profile blames an inlined method's time on a neighbour, and loses the roots of deep stacks.
