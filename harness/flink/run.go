@@ -3,19 +3,14 @@ package flink
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/keystress/keystress/engines"
 	"github.com/keystress/keystress/harness"
 	"github.com/keystress/keystress/harness/flink/internal/job"
 	"github.com/keystress/keystress/harness/flink/internal/jvm"
 	"github.com/keystress/keystress/harness/flink/internal/load"
 	"github.com/keystress/keystress/harness/internal/settings"
-	"github.com/keystress/keystress/internal/display"
 	"github.com/keystress/keystress/internal/eventtime"
 	"github.com/keystress/keystress/internal/figures"
 	"github.com/keystress/keystress/internal/scratch"
@@ -35,6 +30,11 @@ type run struct {
 	jar    *job.Loadable
 	thrown *jvm.Failure
 
+	job     load.Job
+	cluster *jvm.Cluster
+	local   *jvm.LocalCluster // nil on the user's cluster
+	// begun is set once an error is one of the run, and no longer one of its input.
+	begun   bool
 	outcome *load.Outcome
 	result  *reports.Result
 }
@@ -68,107 +68,13 @@ func (e external) Run(ctx context.Context, c harness.Config) (_ *reports.Result,
 	if err == nil {
 		err = r.judge(ctx)
 	}
-	if err != nil && r.outcome == nil && ctx.Err() == nil {
-		return nil, err // it has not begun
+	if err != nil && !r.begun && ctx.Err() == nil {
+		return nil, err
 	} else if err != nil {
 		verdict.Abort(ctx, r.result, err)
 	}
 	r.result.Seconds = time.Since(r.result.Started).Seconds()
 	return r.result, err
-}
-
-func addressOf(c harness.Config) jvm.Address {
-	return jvm.Address{URL: c.FlinkCluster, Events: c.FlinkEvents}
-}
-
-// onCluster opens a job, and does some work with it on the user's cluster or else on one of its own,
-// which starts meanwhile with some jars on its class path.
-func (r *run) onCluster(
-	ctx context.Context, jars []string,
-	open func(context.Context) (load.Job, error), work func(context.Context, load.Job) error,
-) (err error) {
-	r.installation, err = jvm.FindHost(ctx)
-	if err != nil {
-		return err
-	}
-	var local *jvm.LocalCluster
-	startLocal := func() (err error) {
-		if r.FlinkCluster == "" && local == nil {
-			local, err = r.installation.StartLocal(ctx, r.localCluster(jars))
-		}
-		return err
-	}
-	defer func() {
-		if local != nil {
-			local.Stop()
-		}
-	}()
-	// A JVM that is to be profiled must first be told which classes are the job's.
-	if len(r.Profiles) == 0 {
-		if err := startLocal(); err != nil {
-			return err
-		}
-	}
-	j, err := open(ctx)
-	if j.Host != nil {
-		defer j.Host.Stop()
-	}
-	if err == nil {
-		err = startLocal()
-	}
-	if err != nil {
-		return err
-	}
-	j.Local, j.Backend, j.Parallelism, j.KeyGroups, j.Dir = local, r.backend, r.Parallelism, r.KeyGroups, r.dir
-	address := addressOf(r.Config)
-	if local != nil {
-		address, err = local.Await()
-		if err != nil {
-			return r.explain(err, local)
-		}
-		ctx = local.Context(ctx)
-	}
-	j.Cluster, err = r.installation.Connect(ctx, address, r.Parallelism)
-	if err != nil {
-		return r.explain(err, local)
-	}
-	defer j.Cluster.Close()
-	return r.explain(work(ctx, j), local)
-}
-
-func (r *run) localCluster(jars []string) jvm.Local {
-	local := jvm.Local{Dir: r.dir, Slots: r.Parallelism, Backend: r.backend, Memory: r.Resources.Memory, Jars: jars}
-	if own := r.FlinkJob; own != nil {
-		local.AllowNetwork, local.JVMArgs = own.AllowNetwork || own.RunAsync, own.JVMArgs
-	}
-	if r.jar != nil && len(r.Profiles) > 0 {
-		local.NotInlined = r.jar.OwnClasses
-	}
-	return local
-}
-
-// explain adds the way out to an error that has one. Local may be nil.
-func (r *run) explain(err error, local *jvm.LocalCluster) error {
-	switch {
-	case errors.Is(err, jvm.ErrUnauthorized):
-		return fmt.Errorf("%w; set %s to the cluster's URL with them", err, settings.FlinkCredentialsVariable)
-	case !errors.Is(err, jvm.ErrOutOfHeap):
-		return err
-	}
-	heap, advice := "a TaskManager's heap", "give it more"
-	if local != nil {
-		heap, advice = "Flink's heap of "+display.Size(local.OldGeneration), "raise --memory"
-	}
-	if r.backend == jvm.RocksDB {
-		return fmt.Errorf("%s is full, although the state is on disk: the job holds on to other objects", heap)
-	}
-	when := ""
-	if o := r.outcome; o != nil {
-		when = fmt.Sprintf(" after %s events, with about %s items in state",
-			humanize.Comma(o.Events), humanize.Comma(o.State.Items))
-	}
-	return fmt.Errorf("%w: %s is full%s; %s, or keep the state on disk with --backend flink-rocksdb",
-		engines.ErrOutOfMemory, heap, when, advice)
 }
 
 // measure runs the load that counts, and records it, or as much as there was of it.
