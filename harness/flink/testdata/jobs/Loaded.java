@@ -15,7 +15,7 @@ import org.apache.flink.streaming.api.functions.co.BroadcastProcessFunction;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.util.Collector;
 
-/** Keeps each line for two seconds, with a timer of each kind. Its arguments name a fault that shows only under load. */
+/** Keeps each line for two seconds, with a timer of each kind. Its arguments name a fault that needs load. */
 public class Loaded {
     public static void main(String[] args) throws Exception {
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();

@@ -248,8 +248,10 @@ final class LoadGraph {
     }
 
     private TypeSerializer<Object> serializerOf(Edge edge) {
-        var config = own.getExecutionConfig().getSerializerConfig();
-        return edge.tag() == null ? edge.from().output : Reflect.cast(edge.tag().getTypeInfo().createSerializer(config));
+        if (edge.tag() == null) {
+            return edge.from().output;
+        }
+        return Reflect.cast(edge.tag().getTypeInfo().createSerializer(own.getExecutionConfig().getSerializerConfig()));
     }
 
     /** Digests what goes to a sink, and the output of each operator that nothing here takes. */
