@@ -21,6 +21,8 @@ type Runner func(context.Context, settings.Config) (*reports.Result, error)
 const (
 	// trialTime is how long a rate is tried, unless the configuration has a duration.
 	trialTime = 2 * time.Second
+	// jarTrialTime is longer, since each trial of a Flink job starts a JVM that has yet to compile it.
+	jarTrialTime = 30 * time.Second
 	// precision is the ratio of a rate that is too high to one that is not, at which the search ends.
 	precision = 1.05
 	// leastTrial is the fewest events whose p99 is not simply the slowest.
@@ -45,8 +47,12 @@ func FindRate(ctx context.Context, c settings.Config, run Runner) (*reports.Resu
 	}
 	result.Run = cmp.Or(s.best, last).Run
 	result.Notes = cmp.Or(s.best, last).Notes
+	result.Checkpoints = cmp.Or(s.best, last).Checkpoints
 	result.RateSearch = &s.RateSearch
 	result.Repeat, result.Settings = c.Flags().Command("run"), c.Flags().Settings()
+	if c.FlinkJob != nil {
+		result.Repeat = c.FlinkJob.WithArgs(result.Repeat)
+	}
 	s.judge(result)
 	result.Seconds = time.Since(result.Started).Seconds()
 	return result, nil
@@ -95,7 +101,12 @@ func roundRate(rate float64) float64 {
 	return max(math.Round(rate/unit)*unit, 1)
 }
 
-func (s *search) trialSeconds() float64 { return cmp.Or(s.Duration, trialTime).Seconds() }
+func (s *search) trialSeconds() float64 {
+	if s.FlinkJob != nil {
+		return cmp.Or(s.Duration, jarTrialTime).Seconds()
+	}
+	return cmp.Or(s.Duration, trialTime).Seconds()
+}
 
 func (s *search) try(ctx context.Context, rate float64) (*reports.Result, error) {
 	c := s.Config
