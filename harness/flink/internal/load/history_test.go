@@ -11,6 +11,7 @@ func TestHistoriesAreEvenAndBounded(t *testing.T) {
 		}
 	}
 	count(0, 10, 30_000, 10)
+	subtasks[0].add(census{records: 40_000}) // this one is from just before the failure
 	count(0, 20_000, 60_000, 10)
 	count(1, 8000, 40_000, 8000)
 	sizes := histories("dedup", subtasks, 100_000, 0)[0].Sizes
