@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/keystress/keystress/harness/internal/settings"
+	"github.com/keystress/keystress/internal/multiset"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
 	"github.com/keystress/keystress/reports"
@@ -154,18 +155,8 @@ func differenceOf(want, got []step) (d difference, found bool) {
 }
 
 // without returns the steps that are left once each of the others has cancelled its like.
-func without(steps, others []step) (left []step) {
-	counts := map[uint64]int{}
-	for _, s := range others {
-		counts[s.ID]++
-	}
-	for _, s := range steps {
-		counts[s.ID]--
-		if counts[s.ID] < 0 {
-			left = append(left, s)
-		}
-	}
-	return left
+func without(steps, others []step) []step {
+	return multiset.Without(steps, others, func(s step) uint64 { return s.ID })
 }
 
 func (d difference) violation(history answer, restores []step) *verdict.Violation {

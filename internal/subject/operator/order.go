@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/keystress/keystress/internal/display"
+	"github.com/keystress/keystress/internal/multiset"
 	"github.com/keystress/keystress/internal/verdict"
 	"github.com/keystress/keystress/properties/promise"
 )
@@ -125,18 +126,8 @@ func resultsDiffer(a, b []Output) (inA, inB string, differ bool) {
 }
 
 // without returns the outputs of a that are left when each of b has taken an equal one.
-func without(a, b []Output) (left []Output) {
-	counts := map[string]int{}
-	for _, o := range b {
-		counts[o.Exact]++
-	}
-	for _, o := range a {
-		counts[o.Exact]--
-		if counts[o.Exact] < 0 {
-			left = append(left, o)
-		}
-	}
-	return left
+func without(a, b []Output) []Output {
+	return multiset.Without(a, b, func(o Output) string { return o.Exact })
 }
 
 func showUnmatched(outputs []Output) string {
